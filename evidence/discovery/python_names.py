@@ -1,13 +1,13 @@
 """What a name in a Python module stands for, following imports and assignments across files."""
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from qamem.domain.errors import InputError
+from qamem.evidence import python_syntax
 from qamem.evidence.discovery.files import Files
 from qamem.evidence.discovery.findings import Place
 
@@ -19,7 +19,7 @@ _DEPTH_LIMIT = 24
 class Module:
     def __init__(self, path: str, source: bytes) -> None:
         self.path = path
-        self.tree = _parse(source)
+        self.tree = python_syntax.parse(source)
         self.bindings: defaultdict[tuple[ast.AST, str], list[Node]] = defaultdict(list)
         self.statements: list[Node] = []
         self._index(self.tree, (self.tree,))
@@ -214,16 +214,6 @@ def dotted(syntax: ast.AST | None) -> str:
 
 def last_name(syntax: ast.AST | None) -> str:
     return dotted(syntax).rpartition(".")[2]
-
-
-def _parse(source: bytes) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except SyntaxError as error:
-        raise InputError(f"line {error.lineno or 1}: {error.msg}") from None
-    except (ValueError, RecursionError, MemoryError):
-        raise InputError("is not Python source, or is nested too deeply") from None
 
 
 def _bound_by(statement: ast.AST) -> Iterator[tuple[str, ast.AST]]:

@@ -2,11 +2,11 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 
 from qamem.domain.base import script_hash
-from qamem.evidence import limits
+from qamem.domain.errors import InputError
+from qamem.evidence import limits, python_syntax
 from qamem.evidence.archive import Archive
 from qamem.evidence.paths import is_library
 from qamem.evidence.trace import versions
@@ -63,11 +63,9 @@ class Sources:
 
     def _python_around(self, frame: StackFrame) -> list[ast.AST] | None:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                return list(
-                    _enclosing(ast.parse(self._contents.get(frame.file) or b""), frame.line)
-                )
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            module = python_syntax.parse(self._contents.get(frame.file) or b"")
+            return list(_enclosing(module, frame.line))
+        except (InputError, RecursionError):
             return None
 
 
