@@ -23,9 +23,10 @@ def search(
     """The best `depth` documents by weighted terms and by cosine. None leaves that search out."""
     where, values = _where(mirror, only)
     values |= {"depth": depth, "weighed": most_weighed(depth)}
-    coverage = "NULL" if wording is None else _coverage(wording.weights, values)
+    coverage = "NULL" if wording is None else _sum_of(wording.weights, "term", values)
+    named = _sum_of(wording.handles if wording else {}, "handle", values)
     cosine = "NULL" if vector is None else "-(embedding <#> %(vector)b)"
-    measures = f"id, type, {coverage} AS coverage, length(terms) AS length, {cosine} AS cosine"
+    measures = f"id, type, {coverage}, length(terms), {cosine}, {named}"
     with mirror.database.connection() as connection:
         narrow = only != Filter() and not _lets_many_through(connection, where, values)
         by_terms = []
@@ -73,11 +74,12 @@ def _where(mirror: Mirror, only: Filter) -> tuple[str, dict[str, object]]:
     return where, values
 
 
-def _coverage(weights: Mapping[str, float], values: dict[str, object]) -> str:
+def _sum_of(weights: Mapping[str, float], name: str, values: dict[str, object]) -> str:
+    """The weights of the terms that a document holds. Both are added to `values`."""
     parts = ["0::float8"]
     for n, (term, weight) in enumerate(weights.items()):
-        values |= {f"term{n}": term, f"weight{n}": weight}
-        parts.append(f"(terms @@ %(term{n})s::tsquery)::integer * %(weight{n})s")
+        values |= {f"{name}{n}": term, f"{name}_weight{n}": weight}
+        parts.append(f"(terms @@ %({name}{n})s::tsquery)::integer * %({name}_weight{n})s")
     return " + ".join(parts)
 
 

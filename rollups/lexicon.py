@@ -67,7 +67,7 @@ def newest_evidence(view: View) -> int:
 
 def _match(wording: Wording, id_: str, kind: FactType, terms: str) -> Match:
     held = terms.split()
-    return Match(id_, kind, wording.coverage(held), len(held))
+    return Match(id_, kind, wording.coverage(held), len(held), named=wording.named(held))
 
 
 def _values(only: Filter) -> dict[str, str | None]:

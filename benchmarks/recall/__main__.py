@@ -1,4 +1,4 @@
-"""Recall's quality beside mem0's, on the shipped questions and on the second set in this folder.
+"""Recall's quality beside mem0's, on the shipped questions and on the two sets in this folder.
 
 python -m benchmarks.recall [--tuning]
 """
@@ -17,7 +17,11 @@ from qamem.daemon.memory import Memory
 from qamem.pg_index.server import Server
 from qamem.pg_index.upkeep import wipe_private
 
-SETS = {"shipped": shipped.FOLDER, "second": Path(__file__).parent}
+SETS = {
+    "shipped": shipped.QUESTIONS,
+    "second": Path(__file__).with_name("questions.jsonl"),
+    "at work": Path(__file__).with_name("at-work.jsonl"),
+}
 
 
 def main() -> None:
@@ -27,9 +31,9 @@ def main() -> None:
     print("| Set | Search | Questions | Recall@5 | MRR | Broken served | Empty if unanswerable |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     with _postgres() as dsn, peer_in(dsn) as peer:
-        for name, folder in SETS.items():
-            questions = shipped.questions(half, folder)
-            with shipped.scratch_memory({"QAMEM_PG_DSN": dsn}, folder) as memory:
+        for name, file in SETS.items():
+            questions = shipped.questions(half, file)
+            with shipped.scratch_memory({"QAMEM_PG_DSN": dsn}, file.parent) as memory:
                 ours = figures.evaluate(memory, memory.workspace.root, questions)
                 _print(name, "mem0", len(questions), _of_mem0(peer, memory, questions))
             _print(name, "qamem", len(questions), ours.modes["hybrid"])

@@ -20,14 +20,15 @@ from qamem.pg_index.upkeep import wipe_private
 Half = Literal["tuning", "reported"]
 
 FOLDER = Path(__file__).parent
+QUESTIONS = FOLDER / "questions.jsonl"
 _SEED = 4
 
 
-def questions(half: Half, folder: Path = FOLDER) -> list[Labelled]:
+def questions(half: Half, file: Path = QUESTIONS) -> list[Labelled]:
     """A question's half follows from its text alone, so adding one moves no other."""
     return [
         asked
-        for asked in read_questions(folder / "questions.jsonl")
+        for asked in read_questions(file)
         if int(digest(_SEED, asked.question), 16) % 2 == (half == "reported")
     ]
 

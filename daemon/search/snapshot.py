@@ -77,6 +77,7 @@ class Snapshot:
                 coverage=wording.coverage(held) if wording else None,
                 length=len(held),
                 cosine=None if cosines is None else float(cosines[row]),
+                named=wording.named(held) if wording else 0,
             )
             for row, ((id_, fact), held) in enumerate(zip(self._facts, self._terms, strict=True))
             if (types is None or fact.type in types)

@@ -44,6 +44,7 @@ class EditRow(Result):
 class RelevanceTerms(Result):
     coverage: float | None
     cosine: float | None
+    named: float
     lexical_rank: int | None
     vector_rank: int | None
     fusion: float
@@ -152,7 +153,7 @@ def _terms(score: scoring.Score, found: Ranked | None) -> ScoreTerms:
     if found:
         met = found.relevance
         match = RelevanceTerms(
-            met.match.coverage, met.match.cosine, met.lexical_rank, met.vector_rank, met.fusion,
-            met.kind,
+            met.match.coverage, met.match.cosine, met.match.named, met.lexical_rank,
+            met.vector_rank, met.fusion, met.kind,
         )  # fmt: skip
     return ScoreTerms(scoring.VERSION, score.total, **msgspec.structs.asdict(score), match=match)

@@ -18,6 +18,7 @@ from qamem.domain.learning.facts import (
     RouteFact,
 )
 from qamem.domain.locators import Role, from_code, words
+from qamem.domain.search.places import places_in_learning
 from qamem.domain.search.terms import as_borrowed, spelled_out, terms
 from qamem.domain.structure import Element
 
@@ -49,7 +50,9 @@ class Parts(NamedTuple):
 
 
 def document(fact: Fact) -> str:
-    return "\n".join([*parts(fact), fact.text])
+    """A failure that was not its locator's fault does not name it, but an error will."""
+    unnamed = f" {fact.locator}" if fact.locator and fact.locator not in fact.text else ""
+    return "\n".join([*parts(fact), fact.text + unnamed])
 
 
 def parts_of(document: str) -> Parts:
@@ -71,7 +74,7 @@ def terms_of(document: str) -> list[str]:
     """
     subject, _, rest = document.partition("\n")
     setting, _, text = rest.partition("\n")
-    own = terms(f"{subject}\n{text}")
+    own = list(dict.fromkeys([*terms(f"{subject}\n{text}"), *places_in_learning(text)]))
     borrowed = [term for term in terms(setting) if term not in own]
     return [*own, *borrowed, *map(as_borrowed, borrowed)]
 

@@ -11,63 +11,25 @@ from collections.abc import Container, Mapping
 
 from qamem.domain.base import Value
 from qamem.domain.learning.facts import FactType
-from qamem.domain.search.terms import as_borrowed, pairs, spelled_out, terms, terms_of_name
+from qamem.domain.search import cues
+from qamem.domain.search.pasted import restated
+from qamem.domain.search.places import places_in_question, with_page_names
+from qamem.domain.search.terms import as_borrowed, handles, pairs, spelled_out, terms, terms_of_name
 
 MOST_CHARACTERS = 2000
-_MOST_TERMS = 24
-_FRAMING_WEIGHT, _ROLE_WEIGHT, _PAIR_WEIGHT = 0.2, 0.5, 0.6
+_MOST_PASTED = 20_000  # a Python traceback ends with its error
+_MOST_TERMS, _MOST_HANDLES = 24, 4
+_FRAMING_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.5, 0.6
 _BORROWED_COST, _BORROWED_SPARED = 0.4, 0.8
 _LEAST_STRESS = 0.2
 _WEIGHED = 300
 _TELLING, _TELLING_BESIDE_MEANING = 0.15, 0.5
 
-# How well each type of learning suits a question that holds a cue. The first cue that fits counts
-# most: "Why did the locator fail?" wants the failure, and "Locator for failed jobs?" still works.
-_LATER_CUE, _OTHER_KIND = 0.88, 0.7
-_CUES: dict[str, dict[FactType, float]] = {
-    r"fix\w*|repair\w*|heal(?:s|ed|ing)?|replace[sd]|renamed|instead(?! of \d)": {
-        "healing_outcome": 1, "insight": 0.85, "failure_pattern": 0.85, "stable_locator": 0.85,
-    },
-    r"fail\w*|broken?|breaks?|flak\w+|time[ds]? ?outs?|went wrong|why|crash\w*|never|disappear\w*"
-    # The words of Playwright's own errors.
-    r"|strict mode|not (?:visible|enabled|stable|editable|attached|found)|received|mismatch\w*": {
-        "failure_pattern": 1, "insight": 1, "healing_outcome": 0.8,
-    },
-    r"assert\w*|expect\w*|verif(?:y|ies|ied)|(?:we|i|test|it|to) (?:check|know)s?(?! in| out)"
-    r"|to_?(?:be|have|contain)_?\w+": {
-        "assertion_pattern": 1,
-    },
-    r"locators?|selectors?|locate": {
-        "stable_locator": 1, "healing_outcome": 1, "failure_pattern": 0.85,
-    },
-    r"navigat(?:e|es|ing)|routes?|reach|leads?|redirects?|(?:get|go|goes|way) (?:to|from|back)"
-    r"|path to|from /\S{0,200} to": {
-        "route_transition": 1, "stable_locator": 0.8,
-    },
-    r"(?:what|how many)\b.{0,60}\b(?:say|show|display|read|appear|should be)(?:s|n|ed)?": {
-        "assertion_pattern": 1, "stable_locator": 0.85,
-    },
-    r"episodes?|tool calls": {"agent_episode": 1},
-    r"tips?|insights?|advice|gotchas?|workarounds?|caveats?|pitfalls?|quirks?": {
-        "insight": 1, "healing_outcome": 0.8,
-    },
-}  # fmt: skip
-# With no cue, it is most often an element that is wanted, and not a check or a route through it.
-_UNCUED: dict[FactType, float] = {
-    "stable_locator": 1, "healing_outcome": 1, "insight": 1, "agent_episode": 1,
-    "assertion_pattern": 0.93, "route_transition": 0.93, "failure_pattern": 0.92,
-}  # fmt: skip
-_WANTED = [
-    (re.compile(rf"(?<![\w#./'\"-])(?:{cue})(?![\w/-])", re.I), kinds)
-    for cue, kinds in _CUES.items()
-]
-# A label is no cue: "Retry failed jobs" is a button.
-_LABEL = re.compile(r"""(?<!\w)(['"]).{1,200}?\1(?!\w)""")
 # So many learnings would do for these that they only blur what a question means.
 _JARGON = re.compile(
     r"\b(?:(?:what|which)(?:'s| is)? (?:the )?)?(?:locator|selector)s?\b"
     r"(?: (?:passed|held|works|worked)\b)?(?: (?:for|of)\b)?"
-    r"|\bget_?by_?(?:role|test_?id)?|\b(?:buttons?|btn|links?)\b",
+    r"|\bget_?by_?(?:role|test_?id)?|\b(?:buttons?|btn|links?)\b|/:id\b",
     re.I,
 )
 _FRAMING = frozenset(
@@ -112,10 +74,14 @@ class Wording(Value, frozen=True):
 
     weights: Mapping[str, float]
     rarity: Rarity
+    handles: Mapping[str, float]  # each one's share of the locators that the question spells out
 
     def coverage(self, held: Container[str]) -> float:
         """The share of the question that a document with these terms accounts for."""
         return sum(weight for term, weight in self.weights.items() if term in held)
+
+    def named(self, held: Container[str]) -> float:
+        return sum(share for term, share in self.handles.items() if term in held)
 
     def ladder(self, *, every: str, either: str, alone: bool = True) -> list[str]:
         """Full-text queries, the most telling first, to climb down until there is enough to weigh.
@@ -140,28 +106,33 @@ class Wording(Value, frozen=True):
 
 
 class Question(Value, frozen=True):
-    """`terms` holds the keys of `pairs`: two neighbouring words as one, with their own terms."""
-
     text: str
     terms: tuple[str, ...]
-    pairs: Mapping[str, tuple[str, ...]]
-    wanted: Mapping[FactType, float]  # empty if it holds no cue
+    pairs: Mapping[str, tuple[str, ...]]  # two neighbouring words as one term, with their own
+    hints: Mapping[str, float]  # weights of the terms that help if known, and cost nothing if not
+    handles: tuple[str, ...]
+    wanted: cues.Wanted
 
     @classmethod
     def of(cls, text: str) -> "Question":
-        text = text.strip()[:MOST_CHARACTERS]
-        wanted: dict[FactType, float] = {}
-        unquoted = _LABEL.sub(" ", text)
-        for kinds in (kinds for cue, kinds in _WANTED if cue.search(unquoted)):
-            worth = _LATER_CUE if wanted else 1
-            wanted |= {kind: max(wanted.get(kind, 0), worth * fit) for kind, fit in kinds.items()}
+        subject, aside = restated(text[:_MOST_PASTED])
+        text = with_page_names(subject.strip()[:MOST_CHARACTERS])
+        wanted = cues.wanted_by(text)
+        own = terms(text)
         joined = {
             term: parts
             for term, parts in pairs(text).items()
             if not _FRAMING.issuperset(parts) and parts[1] not in _ROLES
         }
-        subject_first = sorted(dict.fromkeys([*terms(text), *joined]), key=_FRAMING.__contains__)
-        return cls(text, tuple(subject_first[:_MOST_TERMS]), joined, wanted)
+        places = places_in_question(text, for_a_route=wanted.get("route_transition") == 1)
+        asides = [term for term in terms(aside) if term not in own]
+        hints = dict.fromkeys(asides, _FRAMING_WEIGHT)
+        hints |= dict.fromkeys([*places, *joined], _JOINED_WEIGHT)
+        spelled = tuple(handles(text)[:_MOST_HANDLES])
+        found = dict.fromkeys([*spelled, *places, *own, *joined, *asides])
+        subject_first = sorted(found, key=_FRAMING.__contains__)[:_MOST_TERMS]
+        asked = dict.fromkeys([*subject_first, *terms(" ".join(cues.hallmarks(wanted)))])
+        return cls(text, tuple(asked), joined, hints, spelled, wanted)
 
     @property
     def gist(self) -> str:
@@ -174,7 +145,7 @@ class Question(Value, frozen=True):
         return (*self.terms, *map(as_borrowed, self.terms))
 
     def suits(self, kind: FactType) -> float:
-        return max(_OTHER_KIND, (self.wanted or _UNCUED).get(kind, 0))
+        return cues.suits(self.wanted, kind)
 
     def wording(self, rarity: Rarity) -> Wording:
         """Each known term's share of the question, by its rarity.
@@ -183,7 +154,7 @@ class Question(Value, frozen=True):
         excused if it is known as half of a pair.
         """
         halves = (parts for term, parts in self.pairs.items() if term in rarity.holding)
-        excused = _FRAMING.union(self.pairs, *halves)
+        excused = _FRAMING.union(self.hints, *halves)
         shares = {}
         for term in self.terms:
             holding = rarity.holding.get(term, 0)
@@ -195,7 +166,8 @@ class Question(Value, frozen=True):
         for term in known:
             if as_borrowed(term) in rarity.holding:
                 weights[as_borrowed(term)] = -_BORROWED_COST * weights[term]
-        return Wording(weights, rarity)
+        named = {term: 1 / len(self.handles) for term in self.handles if term in weights}
+        return Wording(weights, rarity, named)
 
     def stress(self, word: str, rarity: Rarity) -> float:
         """How much a word of the gist counts in the question's vector."""
@@ -205,7 +177,7 @@ class Question(Value, frozen=True):
     def _importance(self, term: str) -> float:
         if term in _FRAMING:
             return _FRAMING_WEIGHT
-        return _ROLE_WEIGHT if term in _ROLES else _PAIR_WEIGHT if term in self.pairs else 1
+        return _ROLE_WEIGHT if term in _ROLES else self.hints.get(term, 1)
 
 
 def most_weighed(depth: int) -> int:

@@ -15,13 +15,13 @@ from qamem.domain.learning.learnings import Belief, Freshness
 from qamem.domain.search.questions import Question
 from qamem.domain.times import DAY_MS
 
-VERSION = 3
+VERSION = 4
 FUSION_K = 60
 
 # Relevance. The cosines are those of unrelated texts, and of a question and its own answer.
 _UNRELATED, _ALIKE = 0.1, 0.95
 _MEANING, _WORDS, _FUSION = 0.67, 0.28, 0.05
-_PER_TERM = 0.002
+_PER_TERM, _NAMED = 0.002, 0.75
 # An answer needs this much of the question's words, or this cosine.
 _ENOUGH_WORDS, _ENOUGH_COSINE = 0.35, 0.3
 _SHARE_OF_BEST = 0.5
@@ -45,6 +45,7 @@ class Match(Value, frozen=True):
     coverage: float | None = None
     length: int = 0  # in terms
     cosine: float | None = None
+    named: float = 0  # the share of the question's locators that it holds, letter for letter
     listed: bool = False  # it is on the page, or in the spec, that a structured recall names
 
 
@@ -150,5 +151,7 @@ def _value(match: Match, fusion: float) -> float:
     meaning = min(1.0, max(0.0, (match.cosine - _UNRELATED) / (_ALIKE - _UNRELATED)))
     if words is None:
         return (_MEANING * meaning + _FUSION * share) / (_MEANING + _FUSION)
+    # The model cannot know that a note on `#tax` is about `#tax`, whatever else it says.
+    meaning += (1 - meaning) * _NAMED * match.named
     # One shared word is often chance, and the cosine has counted it already. Most of them is not.
     return _MEANING * meaning + _WORDS * words**2 + _FUSION * share / 2

@@ -53,14 +53,27 @@ def terms(text: str) -> list[str]:
         found += ["".join(pair) for pair in pairwise(run)] or [run]
     for _, label in _QUOTED.findall(plain):
         found += pairs(label)
-    for handle in _HANDLE.findall(plain):
-        found.append((_SIGILS.get(handle[0], "") + _folded(handle))[:_LONGEST])
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found + _handles(plain)))
+
+
+def handles(text: str) -> list[str]:
+    """Those of its terms that stand for a locator, an id or a class."""
+    return list(dict.fromkeys(_handles(_plain(text))))
+
+
+def _handles(plain: str) -> list[str]:
+    found = _HANDLE.findall(plain)
+    return [(_SIGILS.get(handle[0], "") + _folded(handle))[:_LONGEST] for handle in found]
 
 
 def as_borrowed(term: str) -> str:
     """A second term, for a document that holds this one without being about it."""
     return f"0b{term}"
+
+
+def as_place(page: str, *, going: bool) -> str:
+    """The same term for `/order-history` and for "order history"."""
+    return f"0{'t' if going else 'a'}{_folded(_plain(page))[-_LONGEST:]}"
 
 
 def pairs(text: str) -> dict[str, tuple[str, ...]]:

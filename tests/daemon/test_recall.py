@@ -1,12 +1,13 @@
 import json
 import math
+from xml.etree import ElementTree
 
 import pytest
 
 from qamem.daemon.search import attempts
 from qamem.domain.errors import UsageError
 from tests.support.corpus import SHOP
-from tests.support.records import record, step
+from tests.support.records import ORIGIN, record, step
 
 CHECKOUT = "What locator passed for the checkout button?"
 OLD, NEW = "locator('#checkout-btn')", "getByRole('button', { name: 'Place order' })"
@@ -105,6 +106,57 @@ def test_a_crowd_of_broken_facts_does_not_hide_a_sound_one(local):
     local.ingest_records(*(run for s in crowd for run in passes(step("click", s, ok=False))))
     found = recall(local, "pay", types=["stable_locator"])
     assert locators(found) == ["locator('#pay-now-with-a-card')"]
+
+
+def test_one_repair_is_found_among_many_locators_like_its_old_one(indexed):
+    crowd = [step("click", "#save", page=f"/form-{n}") for n in range(60)]
+    indexed.ingest_records(*passes(*crowd, title="saves everything"))
+    tries = [step("click", "#save"), step("click", "#save", ok=False), step("click", "#apply")]
+    indexed.ingest_records(*map(record, tries))
+    for mode in ("hybrid", "lexical"):
+        first = recall(indexed, "How was #save fixed?", mode=mode)["items"][0]
+        assert (first["type"], first["locator"]) == ("healing_outcome", "locator('#apply')")
+
+
+def test_each_error_that_a_runner_printed_finds_its_own_failure(indexed):
+    suites = ("kinds", "variants/python-1.66")
+    indexed.ingest_corpus(*suites)
+    reports = (ElementTree.parse(SHOP / suite / "junit.xml") for suite in suites)
+    printed = [
+        (case.get("name"), error.text)
+        for report in reports
+        for case in report.iter("testcase")
+        for error in case
+        if error.tag in ("failure", "error")
+    ]
+    assert len(printed) > 15
+    for name, error in printed:
+        first = recall(indexed, error)["items"][0]
+        titles = [run["title"] for run in indexed.call("memory_why", id=first["id"])["runs"]]
+        assert first["type"] == "failure_pattern"
+        assert any(title in name for title in titles), error
+
+
+def test_an_error_gets_the_way_out_and_why_gets_the_cause(indexed):
+    indexed.ingest_corpus(*STORY)
+    note = "Signing in first is a must for #checkout-btn on /cart, as guests never get a basket."
+    indexed.call("memory_save_insight", category="selector_tip", content=note)
+    error = f"locator.click: Timeout 3000ms exceeded.\nCall log:\n  - waiting for {OLD}"
+    repair, *others = recall(indexed, error, includeUnverified=True)["items"]
+    assert (repair["type"], repair["locator"]) == ("healing_outcome", NEW)
+    assert {"failure_pattern", "insight"} <= {item["type"] for item in others}
+    cause = recall(indexed, f"Why did {OLD} fail?")["items"][0]
+    assert (cause["type"], cause["locator"]) == ("failure_pattern", OLD)
+
+
+def test_a_url_finds_its_own_page_and_a_route_its_own_direction(indexed):
+    pages = ("/orders", "/orders/17", "/orders")
+    indexed.ingest_records(*passes(*(step("click", "#next", page=page) for page in pages)))
+    for page, name in (("/orders?tab=2", "/orders"), ("/orders/99?tab=2", "/orders/:id")):
+        [first] = recall(indexed, f"next button on {ORIGIN}{page}", limit=1)["items"]
+        assert (first["type"], first["pageUrl"]) == ("stable_locator", name)
+        [first] = recall(indexed, f"Where can I go from {page}?", limit=1)["items"]
+        assert (first["type"], first["pageUrl"]) == ("route_transition", name)
 
 
 def test_filters_apply_before_the_cut(indexed):

@@ -47,7 +47,7 @@ def test_terms_are_unique_and_safe_in_any_query_syntax(text):
         ("Why did the locator fail?", "failure_pattern"),
         ("How was the failing login fixed?", "healing_outcome"),
         ("How do I get to the cart?", "route_transition"),
-        ("#pay: element is not enabled", "failure_pattern"),
+        ("#pay: element is not enabled", "healing_outcome"),
         ("What's failing in the buyers' cart?", "failure_pattern"),
         ("What does the badge show?", "assertion_pattern"),
         ("Which selector finds #failed-orders?", "stable_locator"),

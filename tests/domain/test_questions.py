@@ -1,0 +1,111 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qamem.domain.search.pasted import restated
+from qamem.domain.search.places import places_in_learning, places_in_question, with_page_names
+from qamem.domain.search.questions import Question
+
+TIMEOUT = "locator.click: Timeout 30000ms exceeded.\nCall log:\n  - waiting for locator('#pay')"
+FRAMES = "lib/playwright/frame.py:575: in click\n    return await self._channel.click(\n" * 60
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        TIMEOUT,
+        f"TimeoutError: {TIMEOUT}\n\n> 14 |  await page.locator('#pay').click();\n   at a.ts:14:9",
+        TIMEOUT.replace("\n", "\r\n").replace("  - ", "\x1b[2m  - ") + "\x1b[22m",
+        TIMEOUT.replace("\n", " ").replace("  - ", ""),
+        TIMEOUT.replace("\n", "") + " 13 | await page.locator('#log').click(); at a.ts:14:9",
+        "- waiting for locator('#pay') - element is not enabled - retrying click action",
+        f"\n    \n{FRAMES}E   playwright._impl._errors.TimeoutError: Locator.click: Timeout 30000ms"
+        ' exceeded.\nE   Call log:\nE     - waiting for locator("#pay")\n\nzones.py:58: Error',
+    ],
+)
+def test_an_error_asks_about_its_locator_however_it_was_printed(printed):
+    question = Question.of(printed)
+    assert "idpay" in question.terms
+    assert not {"timeout", "30000", "exceed", "log"} & set(question.terms)
+    assert question.suits("healing_outcome") > question.suits("failure_pattern") > 0.8
+
+
+def test_what_is_written_around_an_error_still_counts():
+    question = Question.of(f"On /cart I get {TIMEOUT}\nHow was it fixed?")
+    assert {"idpay", "cart"} <= set(question.terms)
+    assert question.suits("healing_outcome") == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "getByText('Error: card declined')",
+        "await expect(page).toHaveURL('/cart')",
+        "Is the test waiting for locator('#pay') too long?",
+    ],
+)
+def test_code_and_labels_are_not_errors(text):
+    assert restated(text).subject == text
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("Pay on http://localhost:3000/orders/17?tab=2.", "Pay on /orders/:id."),
+        ("(/orders/17), then `/app#/users/9`", "(/orders/:id), then `/app#/users/:id`"),
+        ("/orders/17->/cart", "/orders/:id->/cart"),
+        (
+            "locator('a[href=\"/orders/17\"]') or //div",
+            "locator('a[href=\"/orders/17\"]') or //div",
+        ),
+    ],
+)
+def test_an_address_is_read_as_its_page(text, named):
+    assert with_page_names(text) == named
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "How do I get from /my-cart to /orders?",
+        "route to /orders from /my-cart",
+        "/my-cart -> /orders",
+        "`/my-cart`→`/orders`",
+        "Which link on /my-cart opens /orders?",
+        "navigate from the my cart page to the orders page",
+    ],
+)
+def test_a_route_is_asked_for_in_one_direction(asked):
+    there = places_in_learning("Navigation from /my-cart to /orders via #a.")
+    back = places_in_learning("Navigation from /orders to /my-cart via #b.")
+    assert set(Question.of(asked).terms) & {*there, *back} == set(there)
+
+
+def test_a_question_about_an_element_is_at_the_page_that_it_goes_to():
+    asked = places_in_question("I go to /cart, then which locator?", for_a_route=False)
+    assert asked == places_in_learning("Locator #pay held on /cart.")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("What should the subtotal be?", "assertion_pattern"),
+        ("what text does locator('.total') have", "assertion_pattern"),
+        ("What should I click to be signed in?", "stable_locator"),
+        ("#pay no longer works", "healing_outcome"),
+        ("I can't find the pay button", "healing_outcome"),
+        ("Why can't it find the pay button?", "failure_pattern"),
+    ],
+)
+def test_plain_speech_says_which_type_is_wanted(text, kind):
+    assert Question.of(text).suits(kind) == 1
+
+
+PIECES = [TIMEOUT, "Error: ", "E   ", "\n", " to ", "/a/", "http://[", "->", "'", "`", " on the "]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=12).map("".join))
+def test_any_text_gives_terms_that_are_safe_in_a_query(text):
+    found = Question.of(text).terms
+    assert len(found) == len(set(found))
+    assert all(term.isalnum() for term in found)
