@@ -16,11 +16,11 @@ _CUES: dict[str, Wanted] = {
     r"|no longer (?:works?|match\w*)|stopped (?:work|match)ing": {
         "healing_outcome": 1, "insight": 0.85, "failure_pattern": 0.78, "stable_locator": 0.75,
     },
-    r"why|went wrong|failures?|what (?:\w+ )?(?:fail\w*|broke|breaks)|what's (?:failing|broken)": {
+    r"why|went wrong|failures?|flak\w+|what(?:'s)? (?:\w+ )?(?:fail\w*|broken?|breaks)": {
         "failure_pattern": 1, "insight": 1, "healing_outcome": 0.8,
     },
     # Whoever reports trouble knows of the failure already, and wants the way out of it.
-    r"fail\w*|broken?|breaks?|flak\w+|time[ds]? ?outs?|crash\w*|never|disappear\w*|throws?"
+    r"fail\w*|broken?|breaks?|time[ds]? ?outs?|crash\w*|never|disappear\w*|throws?"
     r"|does(?: nothing|(?: not|n.t) work)|can(?:no|.)t (?:\w+ ){0,2}find|strict mode|error(?=:)"
     r"|not (?:visible|enabled|stable|editable|attached|found)|received|mismatch\w*": {
         "healing_outcome": 1, "insight": 1, "failure_pattern": 0.9,
