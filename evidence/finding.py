@@ -8,14 +8,14 @@ import json
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from qamem.domain.errors import InputError
-from qamem.evidence import limits
+from qamem.evidence import crew, limits
 from qamem.evidence.archive import CUT_SHORT, ZIP_MAGIC, Archive, bounded_lines, open_archive
 from qamem.evidence.blob_report import is_blob_report, read_blob_report
 from qamem.evidence.capture import read_capture
@@ -68,21 +68,31 @@ class _File(NamedTuple):
             return stream.read(size)
 
 
-def find_artefacts(path: Path) -> Iterator[Found | Rejection]:
-    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where this is false
-        yield from _on_disk(path, named=True)
-        return
+class _Candidate(NamedTuple):
+    path: Path
+    named: bool  # by the user, and not only met in a folder
+
+
+def find_artefacts(paths: Iterable[Path]) -> list[Found | Rejection]:
     unreadable: list[OSError] = []
-    for folder, folders, names in os.walk(path, onerror=unreadable.append):
+    candidates = [each for path in paths for each in _candidates(path, unreadable.append)]
+    results = [each for found in crew.mapped(_on_disk, candidates) for each in found]
+    return results + [_refusal(error.filename, error) for error in unreadable]
+
+
+def _candidates(path: Path, on_error: Callable[[OSError], None]) -> Iterator[_Candidate]:
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where this is false
+        yield _Candidate(path, named=True)
+        return
+    for folder, folders, names in os.walk(path, onerror=on_error):
         folders[:] = sorted(name for name in folders if not _PASSED_FOLDERS.fullmatch(name))
         for name in sorted(names):
             if not _PASSED_FILES.fullmatch(name):
-                yield from _on_disk(Path(folder, name), named=False)
-    for error in unreadable:
-        yield _refusal(error.filename, error)
+                yield _Candidate(Path(folder, name), named=False)
 
 
-def _on_disk(path: Path, named: bool) -> list[Found | Rejection]:
+def _on_disk(candidate: _Candidate) -> list[Found | Rejection]:
+    path, named = candidate
     try:
         facts = path.stat()
     except (OSError, ValueError) as error:

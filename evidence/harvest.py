@@ -50,8 +50,7 @@ class _Artefact:
 
 
 def read_artefacts(paths: Sequence[Path], checkout: Path) -> Harvest:
-    every = (each for path in paths for each in find_artefacts(path))
-    results = {(type(each), str(each.path)): each for each in every}.values()
+    results = {(type(each), str(each.path)): each for each in find_artefacts(paths)}.values()
     found = [each for each in results if isinstance(each, Found)]
     rejected = [each for each in results if isinstance(each, Rejection)]
     secrets = Secrets()

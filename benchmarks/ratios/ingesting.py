@@ -17,7 +17,9 @@ _JSON = (".trace", ".network", ".stacks")
 def traces() -> Iterator[Figure]:
     paths = sorted(SHOP.rglob("trace.zip"))
     yield _against_parsing(f"Ingest of {len(paths)} traces, over unzipping and parsing them", paths)
-    yield _against_parsing("The same for one trace of 20 large pages", [journey.recorded()])
+    large = [journey.recorded(take) for take in range(12)]
+    yield _against_parsing("The same for one trace of 20 large pages", large[:1])
+    yield _against_parsing(f"The same for {len(large)} such traces", large)
 
 
 def _against_parsing(what: str, paths: list[Path]) -> Figure:

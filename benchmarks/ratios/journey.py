@@ -24,11 +24,11 @@ _ROW = """<tr class="order"><td><a href="/orders/{order}">Order {order}</a>
 <button onclick="this.textContent = 'Packed'">Pack</button><span class="note">On hold</span>"""
 
 
-def recorded() -> Path:
-    """The trace, which is made once and kept."""
-    trace = stores.CACHE / "journey" / "trace.zip"
+def recorded(take: int) -> Path:
+    """A trace, which is made once and kept. Each take has other orders."""
+    trace = stores.CACHE / "journeys" / str(take) / "trace.zip"
     if not trace.exists():
-        pages = {f"/depot-{number}": _page(number) for number in range(_PAGES + 1)}
+        pages = {f"/depot-{number}": _page(number, take) for number in range(_PAGES + 1)}
         with site(pages) as server, launch_chromium() as browser:
             context = browser.new_context(base_url=server.url)
             context.tracing.start(screenshots=True, snapshots=True, sources=True)
@@ -51,8 +51,8 @@ def test_packs_an_order_in_each_depot(page: Page) -> None:
         expect(page).to_have_url(f"/depot-{number + 1}")
 
 
-def _page(number: int) -> str:
-    chance = random.Random(number)
+def _page(number: int, take: int) -> str:
+    chance = random.Random(take * 100 + number)
     orders = chance.sample(range(100_000), _ROWS)
     rows = "".join(_ROW.format(order=order, amount=chance.uniform(1, 900)) for order in orders)
     return _PAGE.format(number=number, following=number + 1, rows=rows)
