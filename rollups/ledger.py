@@ -257,7 +257,7 @@ def _weight(entry: Entry) -> int:
     detailed = (isinstance(fact, LocatorFact) and fact.element is not None) or (
         isinstance(fact, VisitFact) and bool(fact.views)
     )
-    return (entry.mark in ("support", "held")) + detailed
+    return (entry.mark in ("support", "held")) + (detailed or bool(fact.label))
 
 
 def _tally_in_family(

@@ -22,7 +22,7 @@ _LOGGED_IDS = 5
 _ALTERED = "ALTERED: its locator held hidden characters or prompt markup, and may not match now"
 _STALE: dict[Freshness, str] = {
     "edited": "STALE: its test has been edited since",
-    "removed": "STALE: its test no longer uses it",
+    "removed": "STALE: its test no longer uses it, or its script is missing",
     "unknown": "STALE: the scripts that it ran with are not known",
 }
 

@@ -1,6 +1,6 @@
 """The rules that turn one run into marks on facts. Repairs need more runs: see `healing`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -36,12 +36,7 @@ def sightings(run: Run) -> list[Sighting]:
     found = [Sighting(fact, held, run) for fact in _held_locators(run)]
     found += [Sighting(fact, held, run) for fact in _visits(run)]
     found += [Sighting(fact, held, run) for fact in _held_assertions(run)]
-    found += [
-        Sighting(
-            RouteFact(page=t.source, target=t.target, locator=t.via, kind=t.kind), "support", run
-        )
-        for t in run.transitions
-    ]
+    found += [Sighting(fact, "support", run) for fact in _routes(run)]
     holding = {sighting.fact.id for sighting in found}
     found += [Sighting(fact, "missed", run) for fact in _missed(run) if fact.id not in holding]
     return distinct(found)
@@ -60,6 +55,9 @@ def failure_sightings(run: Run, baseline: Run | None) -> list[Sighting]:
         cause=failure.cause,
         message=failure.message,
         title=run.case.title,
+        label=_label(
+            failure.page, failure.locator, run.steps + (baseline.steps if baseline else ())
+        ),
     )
     found = [Sighting(pattern, "support", run)]
     if is_astray(run, failure, baseline):
@@ -96,6 +94,7 @@ def assertion_in(step: Step) -> AssertionFact | None:
         matcher=step.matcher,
         negated=step.negated,
         expected=step.expected,
+        label=step.element.name if step.element else "",
     )
 
 
@@ -138,6 +137,19 @@ def _visits(run: Run) -> Iterator[VisitFact]:
     yield from (VisitFact(page=visit.page, views=visit.views) for visit in run.visits)
     pages = [step.page for step in run.steps if step.locator]
     yield from (VisitFact(page=page) for page in dict.fromkeys(pages) if page)
+
+
+def _routes(run: Run) -> Iterator[RouteFact]:
+    for way in run.transitions:
+        label = _label(way.source, way.via, run.steps)
+        yield RouteFact(
+            page=way.source, target=way.target, locator=way.via, kind=way.kind, label=label
+        )
+
+
+def _label(page: str | None, locator: str | None, steps: Iterable[Step]) -> str:
+    found = (step.element for step in steps if (step.page, step.locator) == (page, locator))
+    return next((element.name for element in found if element), "")
 
 
 def _selector_of(code: str) -> str | None:

@@ -42,6 +42,7 @@ class BaseFact(Value, frozen=True, kw_only=True, tag=True, tag_field="is"):
     page: str | None = None
     locator: str | None = None
     tests: tuple[tuple[str, str], ...] = ()  # the rollups add a few that bear on it: spec, title
+    label: str = ""  # for search, where the fact has no `element`: the name of what it found
 
     @property
     def id(self) -> str:

@@ -84,29 +84,33 @@ def _subject(fact: Fact) -> str:
         case LocatorFact():
             role = fact.described[0]
             noun = _ROLES.get(role, role) or _ACTED_ON.get(fact.action or "", "")
-            return _once(_named(fact.locator, fact.element), noun)
+            return _once(_named(fact.locator, _label(fact.element)), noun)
         case AssertionFact():
             check = _CHECKS.get(fact.matcher) or spelled_out(fact.matcher).removeprefix("to ")
             negation = "not " if fact.negated else ""
-            return f"{_named(fact.locator)} {negation}{check} {fact.expected or ''}"
+            return f"{_named(fact.locator, fact.label)} {negation}{check} {fact.expected or ''}"
         case RouteFact(locator=None):
             return f"{_page(fact.page)} {fact.kind} to {_page(fact.target)} page"
         case RouteFact():
-            return f"go to {_page(fact.target)} page by {_named(fact.locator)}"
+            return f"go to {_page(fact.target)} page by {_named(fact.locator, fact.label)}"
         case Change():
-            element = _once(_named(fact.locator, fact.element), _named(fact.old_locator))
+            element = _once(_named(fact.locator, _label(fact.element)), _named(fact.old_locator))
             how = "" if fact.kind == "locator" else fact.kind
             return f"{element or spelled_out(fact.after)} {how}"
         case FailureFact():
-            return f"{_named(fact.locator)} failed: {_WAITED.sub('', fact.headline)}"
+            return f"{_named(fact.locator, fact.label)} failed: {_WAITED.sub('', fact.headline)}"
         case EpisodeFact():
             return fact.goal
     return fact.text
 
 
-def _named(locator: str | None, element: Element | None = None) -> str:
+def _label(element: Element | None) -> str:
+    return element.name or element.text if element else ""
+
+
+def _named(locator: str | None, label: str = "") -> str:
     """An element's own label, then the words of its locator."""
-    label = (element.name or element.text)[:_LONGEST_LABEL] if element else ""
+    label = label[:_LONGEST_LABEL]
     try:
         parsed = from_code(locator) if locator else None
     except InputError:  # a newer qamem's locator must not keep the store from opening

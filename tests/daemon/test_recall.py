@@ -149,6 +149,14 @@ def test_an_error_gets_the_way_out_and_why_gets_the_cause(indexed):
     assert (cause["type"], cause["locator"]) == ("failure_pattern", OLD)
 
 
+def test_a_failure_and_a_route_are_found_by_the_words_on_their_element(local):
+    local.ingest_corpus(*STORY[:3])
+    for kind in ("failure_pattern", "route_transition"):
+        [item] = recall(local, "'Place order'", types=[kind], limit=1)["items"]
+        why = local.call("memory_why", id=item["id"], query="'Place order'")
+        assert (item["locator"], why["score"]["match"]["coverage"] > 0.6) == (OLD, True)
+
+
 def test_a_url_finds_its_own_page_and_a_route_its_own_direction(indexed):
     pages = ("/orders", "/orders/17", "/orders")
     indexed.ingest_records(*passes(*(step("click", "#next", page=page) for page in pages)))
