@@ -12,6 +12,8 @@ from qamem.client import Memory as Client
 
 _SHORT, _LONG = stores.with_commits(100), stores.with_commits(10_000)
 _FIRST_MINUTE, _NEW_TESTS = 10_000, 60
+# At this size doltlite writes out its whole index, some 5 MB, about once in this many commits.
+_CYCLE = 3000
 
 
 def as_it_grows() -> Iterator[Figure]:
@@ -42,9 +44,11 @@ def growth() -> Iterator[Figure]:
         stores.scratch(new.stop, stores.built(_LONG)) as root,
         stores.served(root, index=False) as client,
     ):
-        known = _kilobytes(root, _ingesting(client, range(_LONG.tests), 300), 300)
-        fresh = _kilobytes(root, _ingesting(client, new, 2 * len(new), 300), 2 * len(new))
-    yield Figure("A commit of 20 steps, after 10,000", known, " KB", "mean of 300", most=30)
+        first = _store_size(root) / 10_000 / 1000
+        known = _kilobytes(root, _ingesting(client, range(_LONG.tests), _CYCLE), _CYCLE)
+        fresh = _kilobytes(root, _ingesting(client, new, 2 * len(new), _CYCLE), 2 * len(new))
+    yield Figure("A commit of 20 steps", first, " KB", "mean of the first 10,000", most=30)
+    yield Figure("The same after those", known, " KB", f"mean of {_CYCLE:,}", most=30)
     yield Figure("The same for a test's first two runs", fresh, " KB", "mean of 120", most=30)
 
 
@@ -63,11 +67,14 @@ def _ingesting(client: Client, tests: range, runs: int, after: int = 0) -> Calla
 
 
 def _kilobytes(root: Path, commit: Callable[[], None], commits: int) -> float:
-    file = root / ".qamem" / "memory.db"
-    before = file.stat().st_size
+    before = _store_size(root)
     for _ in range(commits):
         commit()
-    return (file.stat().st_size - before) / commits / 1000
+    return (_store_size(root) - before) / commits / 1000
+
+
+def _store_size(root: Path) -> int:
+    return (root / ".qamem" / "memory.db").stat().st_size
 
 
 def _start(client: Client) -> float:
