@@ -1,9 +1,9 @@
-"""all-MiniLM-L6-v2, through fastembed, in its 8-bit form.
+"""all-MiniLM-L6-v2, in its 8-bit form, on ONNX Runtime.
 
-Each text is embedded alone, on one thread. The 8-bit model scales a whole batch together, so in a
-batch a text's vector would depend on its neighbours, and a rebuilt index would answer differently.
-Bulk work is spread over a few threads of its own, and a question runs on its caller's, so it never
-queues behind a backlog. No thread spins between calls.
+Each text is embedded alone. The 8-bit model scales a whole batch together, so in a batch a text's
+vector would depend on its neighbours, and a rebuilt index would answer differently. Bulk work is
+spread over a few threads of its own, a text to each. A question runs on its caller's thread and one
+more, so it never queues behind a backlog. No thread spins between calls.
 
 The model gives a vector for each token, and a text's vector is their mean. For search it is a
 weighted mean: the model reads every word in its context, and the words that matter count most.
@@ -12,7 +12,6 @@ weighted mean: the model reads every word in its context, and the words that mat
 import os
 import shutil
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,17 +32,14 @@ Vector = NDArray[np.float32]
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 WEIGHTS = "onnx/model_quantized.onnx"
-_FILES = (
-    "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", WEIGHTS,
-)  # fmt: skip
-_MOST_CHARACTERS = 1000
+_TOKENIZER = "tokenizer.json"
+_MOST_CHARACTERS, _MOST_TOKENS = 1000, 512
 _SETTING_WEIGHT = 0.7
 # The marks at a text's two ends, which are all that a text with no words has.
 _MARK_WEIGHT = 0.01
 _WORKERS = min(4, os.cpu_count() or 1)
 # On a busy core a worker gets a third of the time that a question does, so it is not starved.
 _NICENESS = 5
-_registering = threading.Lock()
 
 
 def model_folder() -> Path:
@@ -52,41 +48,46 @@ def model_folder() -> Path:
 
 def fetch_model(progress: Progress = quiet) -> Path:
     """Once the folder is there, the network is never asked again."""
+    files = [MODEL, _TOKENIZER, WEIGHTS]
     return build_once(
         model_folder(),
-        lambda draft: download("the model", ["model", str(draft), MODEL, *_FILES], progress),
+        lambda draft: download("the model", ["model", str(draft), *files], progress),
     )
 
 
 class Embedder:
-    """Takes a second or so to make, and raises UnavailableError if it cannot. Thread-safe."""
+    """Raises UnavailableError if the model cannot be had. Thread-safe."""
 
     def __init__(self, progress: Progress = quiet) -> None:
         folder = fetch_model(progress)
-        from fastembed import TextEmbedding
-        from fastembed.common.model_description import ModelSource, PoolingType
+        # The runtime reports to its maker unless it is told this before it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer
 
-        with _registering:
-            if all(known["model"] != MODEL for known in TextEmbedding.list_supported_models()):
-                TextEmbedding.add_custom_model(
-                    MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), DIMENSIONS, WEIGHTS
-                )
+        def session(threads: int) -> Any:
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = threads
+            options.enable_mem_pattern = False  # it would keep a plan for each length of text
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            return onnxruntime.InferenceSession(folder / WEIGHTS, options, ["CPUExecutionProvider"])
+
         try:
-            loaded: Any = TextEmbedding(
-                MODEL, cache_dir=str(folder), specific_model_path=str(folder), threads=1, cuda=False
-            ).model
+            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+            self._narrow, self._wide = session(1), session(min(2, _WORKERS))
         except Exception as error:  # The runtime and the tokenizer share no narrower class.
             shutil.rmtree(folder, ignore_errors=True)
             raise UnavailableError(
                 f"The model in {folder} cannot be loaded: {str(error)[:200]}. "
                 "It was removed, and will be downloaded again."
             ) from error
-        self._tokenizer, self._session = loaded.tokenizer, loaded.model
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._workers = ThreadPoolExecutor(_WORKERS, "qamem-embed", _give_way)
 
     def embed(self, text: str) -> Vector:
         """A unit vector, as all of these are."""
-        return self._mean(tokens := self._tokens(text), [1.0] * len(tokens))
+        return _mean(self._narrow, tokens := self._tokens(text), [1.0] * len(tokens))
 
     def embed_document(self, document: str) -> Vector:
         """Each part has a fixed share, or long test titles would drown a short label."""
@@ -95,7 +96,7 @@ class Embedder:
         in_setting = [start >= len(subject) for start, _ in tokens.offsets]
         sizes = Counter(in_setting)
         weights = [(_SETTING_WEIGHT if part else 1) / sizes[part] for part in in_setting]
-        return self._mean(tokens, weights)
+        return _mean(self._narrow, tokens, weights)
 
     def embed_documents(self, documents: Iterable[str]) -> Iterator[Vector]:
         """The same vectors in the same order, made on several cores."""
@@ -110,18 +111,19 @@ class Embedder:
             word: stress(text[slice(*tokens.word_to_chars(word))]) / count**0.5
             for word, count in pieces.items()
         }
-        return self._mean(tokens, [weights.get(word, _MARK_WEIGHT) for word in words])
+        return _mean(self._wide, tokens, [weights.get(word, _MARK_WEIGHT) for word in words])
 
     def _tokens(self, text: str) -> Any:
         return self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode())
 
-    def _mean(self, tokens: Any, weights: Sequence[float]) -> Vector:
-        ids, mask, segments = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]])
-        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
-        [[vectors]] = self._session.run(None, given)
-        total: Vector = np.array(weights, dtype=np.float32) @ vectors
-        total /= np.sqrt(total @ total)
-        return total
+
+def _mean(session: Any, tokens: Any, weights: Sequence[float]) -> Vector:
+    ids, mask, segments = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]])
+    given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
+    [[vectors]] = session.run(None, given)
+    total: Vector = np.array(weights, dtype=np.float32) @ vectors
+    total /= np.sqrt(total @ total)
+    return total
 
 
 def _give_way() -> None:

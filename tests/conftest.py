@@ -30,10 +30,6 @@ def make_local(tmp_path_factory):
 
     def make(root=None, *, index=False, **environ):
         if index:
-            # Here, and not on the indexer's thread: pytest parses the hub's client as it is
-            # imported, which is unsafe beside an ingest. See `evidence/python_syntax.py`.
-            import fastembed  # noqa: F401
-
             from tests.support.postgres import shared_dsn
 
             environ = {"QAMEM_PG_DSN": shared_dsn(), **environ}

@@ -1,4 +1,7 @@
+import os
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +9,7 @@ import pytest
 
 from qamem.domain.errors import UnavailableError
 from qamem.pg_index import programs
-from qamem.pg_index.cache import build_once
+from qamem.pg_index.cache import build_once, user_cache
 from qamem.pg_index.embedder import WEIGHTS, Embedder, fetch_model, model_folder
 
 
@@ -60,6 +63,20 @@ def test_a_filled_cache_needs_no_network(request):
     assert pay.shape == (384,)
     assert pay @ pay == pytest.approx(1, abs=1e-4)
     assert pay @ alike > pay @ unlike + 0.2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cache is laid out as on Linux")
+def test_the_runtime_keeps_no_device_id_and_queues_no_report(request, tmp_path):
+    fetch_model()
+    request.getfixturevalue("dead_network")
+    cache = tmp_path / ".cache" / "qamem"
+    cache.parent.mkdir()
+    cache.symlink_to(user_cache())
+    environ = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    environ |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(cache.parent)}
+    script = "from qamem.pg_index.embedder import Embedder; Embedder().embed('pay')"
+    subprocess.run([sys.executable, "-c", script], env=environ, check=True)
+    assert [*tmp_path.iterdir(), *cache.parent.iterdir()] == [cache.parent, cache]
 
 
 def test_a_damaged_model_is_removed_so_that_it_is_fetched_again(monkeypatch, tmp_path):

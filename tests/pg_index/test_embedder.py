@@ -1,5 +1,7 @@
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -17,3 +19,10 @@ def test_documents_in_bulk_get_the_vectors_that_they_get_alone():
     together = list(embedder.embed_documents(documents))
     assert np.array_equal(together, [embedder.embed_document(each) for each in documents])
     assert os.nice(0) == priority
+
+
+def test_questions_asked_at_once_get_the_vectors_that_they_get_alone():
+    questions = [" ".join(WORDS[: 1 + size % 9]) * (1 + size % 5) for size in range(40)]
+    ask = partial(Embedder().embed_question, stress=len)
+    with ThreadPoolExecutor(4) as callers:
+        assert np.array_equal(list(callers.map(ask, questions)), list(map(ask, questions)))
