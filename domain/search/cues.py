@@ -33,7 +33,7 @@ _CUES: dict[str, Wanted] = {
         "stable_locator": 1, "healing_outcome": 1, "failure_pattern": 0.85,
     },
     r"navigat(?:e|es|ing)|routes?|reach|leads?|redirects?|(?:get|go|goes|way) (?:to|from|back)"
-    r"|path to|(?:opens?|takes? (?:me|you|us) to)(?= `?/)": _ROUTES,
+    r"|path to": _ROUTES,
     r"(?:what|how many)\b.{0,60}\b(?:say|show|display|read|appear|should be)(?:s|n|ed)?"
     r"|what (?:text|should(?! [Ii] )\b.{1,80}\bbe)": {
         "assertion_pattern": 1, "stable_locator": 0.85,

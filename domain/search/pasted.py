@@ -29,25 +29,41 @@ _BOILERPLATE = re.compile(
 )
 # A line of a log, a listing or a stack, where the asker's own would start at the margin.
 _PRINTED = re.compile(r"[\s>=`_-]|E(?: |$)|\S+:\d+\b|(?:Locator|Expected|Received|Timeout)[\w ]*:")
+# The heading of a further failure, from Playwright's runner or from pytest.
+_NEXT_FAILURE = re.compile(r"^(?: *\d+\) .* \u203a |_{3,} \S)", re.M)
 _HOW_LONG = re.compile(r" — \w[\w .]* waited .*")
-_LONGEST_LINE = 500
+_LONGEST_TEXT, _LONGEST_ERROR, _LONGEST_LINE = 200_000, 20_000, 300
+_LINES_AT_EACH_END = 3
 
 
 class Restated(NamedTuple):
     subject: str
+    around: str = ""  # the asker's own words, but also a runner's headings and totals
     aside: str = ""  # how its locator failed, which many other locators have done too
 
 
 def restated(text: str) -> Restated:
-    """What failed, with the words around the error. Any other text is its own subject."""
-    plain = without_colours(text).strip()
+    """The first failure in a text. Any other text is its own subject."""
+    plain = without_colours(text[:_LONGEST_TEXT]).strip()
     if not (sign := _ERROR.search(plain)):
         return Restated(text)
-    failure = classify(plain[plain.rfind("\n", 0, sign.start()) + 1 :])
-    finding = _HOW_LONG.sub("", failure.message)
-    first, *others = plain.splitlines()
-    ends = [first, *(line for line in others[-1:] if not _PRINTED.match(line))]
-    around = " ".join(_BOILERPLATE.sub(" ", end[:_LONGEST_LINE]) for end in ends)
-    if failure.locator or handles(around):
-        return Restated(f"{failure.locator or ''} failed {around}", finding)
-    return Restated(f"failed: {finding} {around}")
+    start = plain.rfind("\n", 0, sign.start()) + 1
+    failure = classify(_NEXT_FAILURE.split(plain[start:][:_LONGEST_ERROR], maxsplit=1)[0])
+    finding, around = _HOW_LONG.sub("", failure.message), _around(plain)
+    if failure.locator:
+        return Restated(f"{failure.locator} failed", around, finding)
+    if handles(around):
+        return Restated(f"failed {around}", aside=finding)
+    is_mid_sentence = plain[start : sign.start()].strip() and not _has_printed_lines(plain)
+    return Restated(text) if is_mid_sentence else Restated(f"failed: {finding}", around)
+
+
+def _around(text: str) -> str:
+    first, *others = text.splitlines()
+    own = [first, *(line for line in others if line and not _PRINTED.match(line))]
+    del own[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
+    return " ".join(_BOILERPLATE.sub(" ", line[:_LONGEST_LINE]) for line in own)
+
+
+def _has_printed_lines(text: str) -> bool:
+    return any(map(_PRINTED.match, text.splitlines()))

@@ -5,11 +5,12 @@ A place is a term for one whole page, and says whether one is at that page or go
 """
 
 import re
+from collections.abc import Iterator
 
 from qamem.domain.pages import page_name
 from qamem.domain.search.terms import as_place
 
-# Not inside quotes, where it is a part of a locator or an expected value.
+# Not straight after a quote, where it is a part of a locator or an expected value.
 _ADDRESS = r"(?<![^\s(`>→])(?:https?://|/(?![/*]))[^\s<>\"'`,*→]*+"
 _ADDRESSES = re.compile(_ADDRESS)
 _NAMED = re.compile(
@@ -18,6 +19,11 @@ _NAMED = re.compile(
     re.I,
 )
 _IN_WORDS = re.compile(r"\b(?P<led>from|on|to) (?:the )?(?P<words>(?:[\w-]+ ){1,4}?)page\b", re.I)
+_SET_OFF = re.compile(
+    r"""(?:(?<!\S)|(?<=goto\())["'<]((?:https?://|/)[^\s"'<>]*)["'>]|\burl=(?=https?://|/)"""
+)
+_NO_SCHEME = re.compile(r"(?<!\S)(?=[\w.-]{1,100}:\d{2,5}/)")
+_OPENS = re.compile(r"\b(?:opens?|takes? (?:me|you|us) to)(?= `?/)", re.I)
 _AFTER = ".,;:!?)-="
 
 
@@ -26,27 +32,34 @@ def with_page_names(text: str) -> str:
 
     def renamed(found: re.Match[str]) -> str:
         address = found[0].rstrip(_AFTER)
-        name = page_name(address)
-        return name + found[0][len(address) :] if name and name != "/" else found[0]
+        return (page_name(address) or address) + found[0][len(address) :]
 
-    return _ADDRESSES.sub(renamed, text)
+    bare = _NO_SCHEME.sub("http://", _SET_OFF.sub(r"\1", text))
+    # Only before a page does "open" mean a way there, and not a button of that name.
+    return _OPENS.sub("leads to", _ADDRESSES.sub(renamed, bare))
 
 
 def places_in_learning(text: str) -> list[str]:
-    named = _NAMED.finditer(text)
-    return [_place(found["address"], going=found["led"] == "to") for found in named]
+    return [_place(found["address"], going=found["led"] == "to") for found in _named(text)]
 
 
 def places_in_question(text: str, *, for_a_route: bool) -> list[str]:
     """Only a route is asked for by its goal: "I go to /cart, then which button?" is at /cart."""
     places = [
         _place(found["address"], going=for_a_route and _is_goal(found["led"], found["leads"]))
-        for found in _NAMED.finditer(text)
+        for found in _named(text)
     ]
     return places or [
         as_place(found["words"], going=for_a_route and _is_goal(found["led"]))
         for found in _IN_WORDS.finditer(text)
     ]
+
+
+def _named(text: str) -> Iterator[re.Match[str]]:
+    """A slash alone is the home page in "on /", and none in "8 / 10"."""
+    for found in _NAMED.finditer(text):
+        if found["led"] or found["leads"] or found["address"].rstrip(_AFTER) != "/":
+            yield found
 
 
 def _is_goal(led: str | None, leads: str | None = None) -> bool:

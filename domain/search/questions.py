@@ -17,9 +17,8 @@ from qamem.domain.search.places import places_in_question, with_page_names
 from qamem.domain.search.terms import as_borrowed, handles, pairs, spelled_out, terms, terms_of_name
 
 MOST_CHARACTERS = 2000
-_MOST_PASTED = 20_000  # a Python traceback ends with its error
 _MOST_TERMS, _MOST_HANDLES = 24, 4
-_FRAMING_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.5, 0.6
+_FRAMING_WEIGHT, _AROUND_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.4, 0.5, 0.6
 _BORROWED_COST, _BORROWED_SPARED = 0.4, 0.8
 _LEAST_STRESS = 0.2
 _WEIGHED = 300
@@ -115,21 +114,24 @@ class Question(Value, frozen=True):
 
     @classmethod
     def of(cls, text: str) -> "Question":
-        subject, aside = restated(text[:_MOST_PASTED])
+        subject, around, aside = restated(text)
         text = with_page_names(subject.strip()[:MOST_CHARACTERS])
-        wanted = cues.wanted_by(text)
+        around = with_page_names(around)
+        said = f"{text} {around}"
+        wanted = cues.wanted_by(said)
         own = terms(text)
         joined = {
             term: parts
             for term, parts in pairs(text).items()
             if not _FRAMING.issuperset(parts) and parts[1] not in _ROLES
         }
-        places = places_in_question(text, for_a_route=wanted.get("route_transition") == 1)
-        asides = [term for term in terms(aside) if term not in own]
-        hints = dict.fromkeys(asides, _FRAMING_WEIGHT)
+        places = places_in_question(said, for_a_route=wanted.get("route_transition") == 1)
+        hints = dict.fromkeys(terms(aside), _FRAMING_WEIGHT)
+        hints |= dict.fromkeys(terms(around), _AROUND_WEIGHT)
+        hints = {term: weight for term, weight in hints.items() if term not in own}
         hints |= dict.fromkeys([*places, *joined], _JOINED_WEIGHT)
         spelled = tuple(handles(text)[:_MOST_HANDLES])
-        found = dict.fromkeys([*spelled, *places, *own, *joined, *asides])
+        found = dict.fromkeys([*spelled, *places, *own, *hints])
         subject_first = sorted(found, key=_FRAMING.__contains__)[:_MOST_TERMS]
         asked = dict.fromkeys([*subject_first, *terms(" ".join(cues.hallmarks(wanted)))])
         return cls(text, tuple(asked), joined, hints, spelled, wanted)

@@ -22,8 +22,8 @@ FUSION_K = 60
 _UNRELATED, _ALIKE = 0.1, 0.95
 _MEANING, _WORDS, _FUSION = 0.67, 0.28, 0.05
 _PER_TERM, _NAMED = 0.002, 0.75
-# An answer needs this much of the question's words, or this cosine.
-_ENOUGH_WORDS, _ENOUGH_COSINE = 0.35, 0.3
+# An answer needs this much of the question's words or of its locators, or this cosine.
+_ENOUGH_WORDS, _ENOUGH_NAMED, _ENOUGH_COSINE = 0.35, 0.5, 0.3
 _SHARE_OF_BEST = 0.5
 
 # Evidence.
@@ -45,7 +45,9 @@ class Match(Value, frozen=True):
     coverage: float | None = None
     length: int = 0  # in terms
     cosine: float | None = None
-    named: float = 0  # the share of the question's locators that it holds, letter for letter
+    named: float = (
+        0  # the share of the question's locators that it holds, case and punctuation aside
+    )
     listed: bool = False  # it is on the page, or in the spec, that a structured recall names
 
 
@@ -87,7 +89,7 @@ def fused(*positions: int | None) -> float:
 def answers(match: Match) -> bool:
     """Whether a match is more than noise. Some document is always nearest, to any question."""
     words = match.coverage or 0
-    if match.listed or words >= _ENOUGH_WORDS:
+    if match.listed or match.named > _ENOUGH_NAMED or words >= _ENOUGH_WORDS:
         return True
     return (match.cosine or 0) >= _ENOUGH_COSINE
 
@@ -146,12 +148,15 @@ def _value(match: Match, fusion: float) -> float:
     words = _words(match)
     share = fusion * (FUSION_K + 1)
     if match.cosine is None:
-        value = (_WORDS * (words or 0) + _FUSION * share) / (_WORDS + _FUSION)
+        value = (_WORDS * _lifted(words or 0, match) + _FUSION * share) / (_WORDS + _FUSION)
         return (1 + value) / 2 if match.listed else value
     meaning = min(1.0, max(0.0, (match.cosine - _UNRELATED) / (_ALIKE - _UNRELATED)))
     if words is None:
         return (_MEANING * meaning + _FUSION * share) / (_MEANING + _FUSION)
-    # The model cannot know that a note on `#tax` is about `#tax`, whatever else it says.
-    meaning += (1 - meaning) * _NAMED * match.named
     # One shared word is often chance, and the cosine has counted it already. Most of them is not.
-    return _MEANING * meaning + _WORDS * words**2 + _FUSION * share / 2
+    return _MEANING * _lifted(meaning, match) + _WORDS * words**2 + _FUSION * share / 2
+
+
+def _lifted(measure: float, match: Match) -> float:
+    """A note that names `#tax` is about `#tax`, however little else it shares with a question."""
+    return measure + (1 - measure) * _NAMED * match.named

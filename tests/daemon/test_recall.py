@@ -145,6 +145,8 @@ def test_an_error_gets_the_way_out_and_why_gets_the_cause(indexed):
     repair, *others = recall(indexed, error, includeUnverified=True)["items"]
     assert (repair["type"], repair["locator"]) == ("healing_outcome", NEW)
     assert {"failure_pattern", "insight"} <= {item["type"] for item in others}
+    console = f"Running 5 tests using 2 workers\n  1) shop.spec.js:2:1\n{error}\nstored as b71d2132"
+    assert recall(indexed, console, mode="lexical")["items"][0]["id"] == repair["id"]
     cause = recall(indexed, f"Why did {OLD} fail?")["items"][0]
     assert (cause["type"], cause["locator"]) == ("failure_pattern", OLD)
 
@@ -165,6 +167,8 @@ def test_a_url_finds_its_own_page_and_a_route_its_own_direction(indexed):
         assert (first["type"], first["pageUrl"]) == ("stable_locator", name)
         [first] = recall(indexed, f"Where can I go from {page}?", limit=1)["items"]
         assert (first["type"], first["pageUrl"]) == ("route_transition", name)
+        [first] = recall(indexed, f"what opens {page}", limit=1)["items"]
+        assert f" to {name} " in first["text"]
 
 
 def test_filters_apply_before_the_cut(indexed):

@@ -1,3 +1,5 @@
+from textwrap import indent
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,8 +39,22 @@ def test_what_is_written_around_an_error_still_counts():
 
 
 @pytest.mark.parametrize(
+    "heading", ["  2) [chromium] \u203a a.spec.ts:9:1 \u203a totals", "_____ test_totals _____"]
+)
+def test_a_whole_console_asks_about_its_first_failure(heading):
+    other = "Error: expect(locator).toHaveText(expected) failed\nLocator: locator('#total')"
+    margin = "E   " if heading.startswith("_") else "    "
+    first, second = (indent(error, margin) for error in (TIMEOUT, other))
+    console = "server: ok\n" * 3000 + f"{first}\n\n{heading}\n{second}\nwhy?\nThanks"
+    subject, around, aside = restated(console)
+    assert (subject, aside) == ("locator('#pay') failed", "No element matched")
+    assert "why?" in around
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "Hello.\nWhich field takes a coupon?\nLast time I saw Timeout 3000ms exceeded.\nThanks",
         "getByText('Error: card declined')",
         "await expect(page).toHaveURL('/cart')",
         "Is the test waiting for locator('#pay') too long?",
@@ -53,6 +69,9 @@ def test_code_and_labels_are_not_errors(text):
     [
         ("Pay on http://localhost:3000/orders/17?tab=2.", "Pay on /orders/:id."),
         ("(/orders/17), then `/app#/users/9`", "(/orders/:id), then `/app#/users/:id`"),
+        ('on "http://a.test/orders/17" or </orders/2>', "on /orders/:id or /orders/:id"),
+        ("url=http://a.test/orders/17, localhost:3000/cart", "/orders/:id, /cart"),
+        ("page.goto('/orders/17'), http://127.0.0.1:8000/", "page.goto(/orders/:id), /"),
         ("/orders/17->/cart", "/orders/:id->/cart"),
         (
             "locator('a[href=\"/orders/17\"]') or //div",
