@@ -21,7 +21,7 @@ from qamem.pg_index.database import Connection
 from qamem.pg_index.embedder import DIMENSIONS, MODEL, WEIGHTS
 
 # Raise it when the tables, the terms of a text or the way that it is embedded change.
-FORMAT = 4
+FORMAT = 5
 _KEPT_DAYS = 30
 
 _TABLES = f"""

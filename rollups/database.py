@@ -14,7 +14,7 @@ from qamem.rollups.view import View
 from qamem.rollups.writer import Writer
 
 # Raise this when a rule changes what the same records add up to.
-RULES = 4
+RULES = 5
 _SCHEMA = resources.files("qamem.rollups").joinpath("schema.sql").read_text("utf-8")
 _VERSION = digest(_SCHEMA, RULES, metadata.version("qamem"))
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")

@@ -1,5 +1,6 @@
 """`qamem recall`."""
 
+import sys
 from typing import Any
 
 import click
@@ -40,7 +41,11 @@ def command(app: App, /, question: tuple[str, ...], **options: Any) -> None:
     """Ask what test runs have proved.
 
     For example: qamem recall "What locator passed for the checkout button?"
+
+    A question of - is read from standard input: qamem recall - < console.log
     """
+    if question == ("-",):
+        question = (sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"),)
     if not (question or options["types"] or options["page"] or options["spec"]):
         raise click.UsageError(_NOTHING["no_query"])
     with output.progress("Starting the index"):

@@ -145,7 +145,9 @@ class FailureFact(BaseFact, frozen=True, kw_only=True):
 
     @property
     def text(self) -> str:
-        cause = _CAUSES[self.cause].format(self.locator or "its element")
+        # A plain assertion, or one on the page, has no element.
+        cause = _CAUSES[self.cause] if self.locator else _CAUSES[self.cause].removesuffix(" in {}")
+        cause = cause.format(self.locator or "its element")
         failed = f'Test "{self.title}" failed{self._where} ({self.kind})'
         return f"{failed}: {cause}. {self.headline}".strip()
 

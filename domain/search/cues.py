@@ -1,11 +1,22 @@
-"""The words of a question that say which type of learning it wants."""
+"""The words of a question that frame it, and that say which type of learning it wants."""
 
 import re
 from collections.abc import Mapping
 
 from qamem.domain.learning.facts import FactType
+from qamem.domain.search.terms import terms
 
 Wanted = Mapping[FactType, float]
+
+FRAMING = frozenset(
+    terms(
+        "pass work hold held stable reliable best right correct current now known know use find"
+        " get go way need want click press page screen element test run playwright memory remember"
+        " last recently before previously in locator selector locate fix repair heal replace"
+        " instead fail failure broke broken break assert assertion expect verify navigate reach"
+        " lead take went wrong field input"
+    )
+)
 
 # How well each type of learning suits a question that holds a cue. The first cue that fits counts
 # most: "Why did the locator fail?" wants the failure, and "Locator for failed jobs?" still works.

@@ -11,7 +11,7 @@ from qamem.domain.pages import page_name
 from qamem.domain.search.terms import as_place
 
 # Not straight after a quote, where it is a part of a locator or an expected value.
-_ADDRESS = r"(?<![^\s(`>→])(?:https?://|/(?![/*]))[^\s<>\"'`,*→]*+"
+_ADDRESS = r"(?<![^\s(`>→])(?:https?://|/(?![/*]))[^\s<>\"'`,*→?]*+(?:\?[^\s<>\"'`→]*+)?"
 _ADDRESSES = re.compile(_ADDRESS)
 _NAMED = re.compile(
     rf"(?:\b(?P<led>from|on|at|in|to|leave) (?:the )?`?)?(?P<address>{_ADDRESS})"
@@ -22,7 +22,8 @@ _IN_WORDS = re.compile(r"\b(?P<led>from|on|to) (?:the )?(?P<words>(?:[\w-]+ ){1,
 _SET_OFF = re.compile(
     r"""(?:(?<!\S)|(?<=goto\())["'<]((?:https?://|/)[^\s"'<>]*)["'>]|\burl=(?=https?://|/)"""
 )
-_NO_SCHEME = re.compile(r"(?<!\S)(?=[\w.-]{1,100}:\d{2,5}/)")
+# With no port, only a common ending tells a host from a file's name.
+_NO_SCHEME = re.compile(r"(?<!\S)(?=\w[\w.-]{0,99}(?::\d{2,5}|\.(?:com|org|net|io|dev|app|test))/)")
 _OPENS = re.compile(r"\b(?:opens?|takes? (?:me|you|us) to)(?= `?/)", re.I)
 _AFTER = ".,;:!?)-="
 

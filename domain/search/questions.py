@@ -12,9 +12,18 @@ from collections.abc import Container, Mapping
 from qamem.domain.base import Value
 from qamem.domain.learning.facts import FactType
 from qamem.domain.search import cues
+from qamem.domain.search.cues import FRAMING
 from qamem.domain.search.pasted import restated
 from qamem.domain.search.places import places_in_question, with_page_names
-from qamem.domain.search.terms import as_borrowed, handles, pairs, spelled_out, terms, terms_of_name
+from qamem.domain.search.terms import (
+    as_borrowed,
+    handles,
+    pairs,
+    spelled_out,
+    terms,
+    terms_of_name,
+    whole_locators,
+)
 
 MOST_CHARACTERS = 2000
 _MOST_TERMS, _MOST_HANDLES = 24, 4
@@ -30,15 +39,6 @@ _JARGON = re.compile(
     r"(?: (?:passed|held|works|worked)\b)?(?: (?:for|of)\b)?"
     r"|\bget_?by_?(?:role|test_?id)?|\b(?:buttons?|btn|links?)\b|/:id\b",
     re.I,
-)
-_FRAMING = frozenset(
-    terms(
-        "pass work hold held stable reliable best right correct current now known know use find"
-        " get go way need want click press page screen element test run playwright memory remember"
-        " last recently before previously in locator selector locate fix repair heal replace"
-        " instead fail failure broke broken break assert assertion expect verify navigate reach"
-        " lead take went wrong field input"
-    )
 )
 _ROLES = frozenset(terms("button link textbox heading checkbox radio combobox"))
 
@@ -123,16 +123,17 @@ class Question(Value, frozen=True):
         joined = {
             term: parts
             for term, parts in pairs(text).items()
-            if not _FRAMING.issuperset(parts) and parts[1] not in _ROLES
+            if not FRAMING.issuperset(parts) and parts[1] not in _ROLES
         }
         places = places_in_question(said, for_a_route=wanted.get("route_transition") == 1)
         hints = dict.fromkeys(terms(aside), _FRAMING_WEIGHT)
         hints |= dict.fromkeys(terms(around), _AROUND_WEIGHT)
         hints = {term: weight for term, weight in hints.items() if term not in own}
-        hints |= dict.fromkeys([*places, *joined], _JOINED_WEIGHT)
-        spelled = tuple(handles(text)[:_MOST_HANDLES])
-        found = dict.fromkeys([*spelled, *places, *own, *hints])
-        subject_first = sorted(found, key=_FRAMING.__contains__)[:_MOST_TERMS]
+        whole = whole_locators(text)[:_MOST_HANDLES]
+        hints |= dict.fromkeys([*places, *joined, *whole], _JOINED_WEIGHT)
+        spelled = tuple(handles(text)[:_MOST_HANDLES] or whole)
+        found = dict.fromkeys([*spelled, *whole, *places, *own, *hints])
+        subject_first = sorted(found, key=FRAMING.__contains__)[:_MOST_TERMS]
         asked = dict.fromkeys([*subject_first, *terms(" ".join(cues.hallmarks(wanted)))])
         return cls(text, tuple(asked), joined, hints, spelled, wanted)
 
@@ -156,7 +157,7 @@ class Question(Value, frozen=True):
         excused if it is known as half of a pair.
         """
         halves = (parts for term, parts in self.pairs.items() if term in rarity.holding)
-        excused = _FRAMING.union(self.hints, *halves)
+        excused = FRAMING.union(self.hints, *halves)
         shares = {}
         for term in self.terms:
             holding = rarity.holding.get(term, 0)
@@ -177,7 +178,7 @@ class Question(Value, frozen=True):
         return _LEAST_STRESS + next(weights, 0)
 
     def _importance(self, term: str) -> float:
-        if term in _FRAMING:
+        if term in FRAMING:
             return _FRAMING_WEIGHT
         return _ROLE_WEIGHT if term in _ROLES else self.hints.get(term, 1)
 

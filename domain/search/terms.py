@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from py_rust_stemmers import SnowballStemmer  # type: ignore[import-untyped]
 
+from qamem.domain.base import digest
 from qamem.domain.search.abbreviations import SHORT_FOR
 
 _LONGEST = 64
@@ -35,11 +36,20 @@ _FILLER = re.compile(
     "|why|will|with|would|you|your"
 )
 # A locator as one name, whether it is written in JavaScript or in Python, and an id or a class.
+_ID_OR_CLASS = r"(?<![\w/.)])[#.][a-z][\w-]{0,200}"
+_ARGUMENTS = r"\((?:[^()]|\([^()]{0,100}\)){1,200}+\)"
 _HANDLE = re.compile(
-    r"\b(?:role|label|text|test_?id|placeholder|title|alt_?text)\([^()]{1,200}\)"
-    r"|(?<![\w/.)])[#.][a-z][\w-]{0,200}",
-    re.I,
+    rf"\b(?:role|label|text|test_?id|placeholder|title|alt_?text){_ARGUMENTS}|{_ID_OR_CLASS}", re.I
 )
+# The parser of locators would make a learning's terms cost three times as much.
+_FINDER = rf"(?:get_?by\w{{4,12}}|(?:frame_?)?locator){_ARGUMENTS}"
+_NARROWER = rf"(?:filter|nth|and_?|or_?){_ARGUMENTS}|(?:first|last|content_?frame)\b(?:\(\))?"
+_WHOLE = re.compile(
+    rf"(?P<chain>\b{_FINDER}(?:\.(?:{_FINDER}|{_NARROWER}))*+)|{_ID_OR_CLASS}", re.I
+)
+# All that differs between JavaScript and Python, and the engines that go without saying.
+_SYNTAX = re.compile(r"""[\s'"`\\{}():=_,]|\b(?:css|xpath)=""")
+_EXACT = re.compile(r"\bexact[:=] ?true", re.I)
 _SIGILS = {"#": "id", ".": "class"}
 
 
@@ -62,8 +72,15 @@ def handles(text: str) -> list[str]:
 
 
 def _handles(plain: str) -> list[str]:
-    found = _HANDLE.findall(plain)
+    found = _HANDLE.findall(_EXACT.sub("", plain))
     return [(_SIGILS.get(handle[0], "") + _folded(handle))[:_LONGEST] for handle in found]
+
+
+def whole_locators(text: str) -> list[str]:
+    """A term for each locator to the letter: `#pay` is not `#pay > span`, nor "+" a "-" button."""
+    chains = [found["chain"] or f"locator({found[0]})" for found in _WHOLE.finditer(text)]
+    spellings = dict.fromkeys(_SYNTAX.sub("", chain.casefold()) for chain in chains)
+    return [f"0w{digest(ascii(spelling), length=12)}" for spelling in spellings]
 
 
 def as_borrowed(term: str) -> str:

@@ -44,6 +44,8 @@ def test_the_first_recall_of_a_cold_daemon_is_hybrid(make_live):
     assert "2 runs: run_" in shown.splitlines()[1]
     assert "by hybrid search" in shown
     assert live.json("status")["recall"]["reasons"] == {"ok": 1}
+    piped = live.cli("recall", "-", input="\ufeffWhat locator passed for the checkout button?\r\n")
+    assert piped.stdout == shown
 
 
 def test_an_ingest_is_visible_even_while_the_mirror_has_not_heard_of_it(private):

@@ -135,6 +135,7 @@ def test_each_error_that_a_runner_printed_finds_its_own_failure(indexed):
         titles = [run["title"] for run in indexed.call("memory_why", id=first["id"])["runs"]]
         assert first["type"] == "failure_pattern"
         assert any(title in name for title in titles), error
+        assert "its element" not in first["text"]
 
 
 def test_an_error_gets_the_way_out_and_why_gets_the_cause(indexed):
@@ -169,6 +170,18 @@ def test_a_url_finds_its_own_page_and_a_route_its_own_direction(indexed):
         assert (first["type"], first["pageUrl"]) == ("route_transition", name)
         [first] = recall(indexed, f"what opens {page}", limit=1)["items"]
         assert f" to {name} " in first["text"]
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "lexical"])
+def test_a_locator_comes_before_its_near_spellings(indexed, mode):
+    written = [
+        "locator('#pay')", "locator('#pay > span')", "locator('#pay').first()",
+        "locator('.save')", "locator('button.save')", "getByText('Price (USD)')",
+        *(f"getByRole('button', {{ name: '{name}' }})" for name in ("+", "-", "Price (USD)")),
+    ]  # fmt: skip
+    indexed.ingest_records(*passes(*(step("click", each) for each in written)))
+    for each in written:
+        assert locators(recall(indexed, f"is {each} still good?", mode=mode))[0] == each
 
 
 def test_filters_apply_before_the_cut(indexed):

@@ -20,6 +20,8 @@ FRAMES = "lib/playwright/frame.py:575: in click\n    return await self._channel.
         TIMEOUT.replace("\n", "\r\n").replace("  - ", "\x1b[2m  - ") + "\x1b[22m",
         TIMEOUT.replace("\n", " ").replace("  - ", ""),
         TIMEOUT.replace("\n", "") + " 13 | await page.locator('#log').click(); at a.ts:14:9",
+        f"I got `TimeoutError: {TIMEOUT}`",
+        f"{TIMEOUT} how do I fix it?",
         "- waiting for locator('#pay') - element is not enabled - retrying click action",
         f"\n    \n{FRAMES}E   playwright._impl._errors.TimeoutError: Locator.click: Timeout 30000ms"
         ' exceeded.\nE   Call log:\nE     - waiting for locator("#pay")\n\nzones.py:58: Error',
@@ -51,11 +53,70 @@ def test_a_whole_console_asks_about_its_first_failure(heading):
     assert "why?" in around
 
 
+PLAYWRIGHT = f"""[dotenv] injecting env (3) from .env
+Running 3 tests using 1 worker
+Error: Failed to load source map
+  ok 1 [chromium] \u203a a.spec.ts:4:1 \u203a says Timeout 3000ms exceeded
+
+  1) [chromium] \u203a a.spec.ts:9:1 \u203a totals
+
+    TypeError: total is undefined
+
+  2) [chromium] \u203a a.spec.ts:14:1 \u203a pays
+
+{indent(TIMEOUT, "    ")}
+"""
+PYTEST = f"""===== test session starts =====
+cachedir: .pytest_cache
+test_a.py .FF                [100%]
+
+===== FAILURES =====
+_____ test_totals _____
+>       assert total == 5
+E       assert 0 == 5
+_____ test_pays _____
+{indent(TIMEOUT, "E   ")}
+"""
+SUMMARY = "test_a.py .F   [100%]\nFAILED test_a.py::test_totals - KeyError: 'total'\n1 failed"
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    ["", "> ", "e2e-1  | ", "web:test: ", "#12 {n}.5 ", "e2e\tRun it\t2026-05-15T14:00:{n:02}.1Z "],
+)
+@pytest.mark.parametrize(
+    ("console", "finding"),
+    [
+        (PLAYWRIGHT, "TypeError: total is undefined"),
+        (PYTEST, "assert 0 == 5"),
+        (SUMMARY, "KeyError: 'total'"),
+    ],
+    ids=["playwright", "pytest", "summary"],
+)
+def test_a_first_failure_with_no_locator_is_found_in_any_log(console, finding, prefix):
+    logged = "\n".join(prefix.format(n=n) + line for n, line in enumerate(console.splitlines()))
+    assert restated(logged).subject == f"failed: {finding}"
+
+
+def test_a_bare_timeout_is_about_whatever_is_named_beside_it():
+    named = restated("locator.click: Timeout 3000ms exceeded on the wishlist button")
+    assert "wishlist" in named.subject
+    assert "timed out" in named.aside
+    for rest in ("", ". How do I fix it?", ' while running "beforeEach" hook.'):
+        asked = f"Test timeout of 3000ms exceeded{rest}"
+        assert restated(asked).subject == "failed: The test timed out"
+
+
+def test_colours_are_no_part_of_a_question():
+    assert Question.of("why did \x1b[31m#pay\x1b[39m fail") == Question.of("why did #pay fail")
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "Hello.\nWhich field takes a coupon?\nLast time I saw Timeout 3000ms exceeded.\nThanks",
         "getByText('Error: card declined')",
+        "getByText('Timeout 3000ms exceeded')",
         "await expect(page).toHaveURL('/cart')",
         "Is the test waiting for locator('#pay') too long?",
     ],
@@ -72,6 +133,8 @@ def test_code_and_labels_are_not_errors(text):
         ('on "http://a.test/orders/17" or </orders/2>', "on /orders/:id or /orders/:id"),
         ("url=http://a.test/orders/17, localhost:3000/cart", "/orders/:id, /cart"),
         ("page.goto('/orders/17'), http://127.0.0.1:8000/", "page.goto(/orders/:id), /"),
+        ("http://a.test/cart?ids=1,2&x=3, or www.a.com/pay?x=1", "/cart, or /pay"),
+        ("Node.js/TypeScript", "Node.js/TypeScript"),
         ("/orders/17->/cart", "/orders/:id->/cart"),
         (
             "locator('a[href=\"/orders/17\"]') or //div",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from qamem.domain.learning.facts import LocatorFact
 from qamem.domain.search.documents import document, parts, terms_of
 from qamem.domain.search.questions import Question, Rarity
-from qamem.domain.search.terms import terms
+from qamem.domain.search.terms import handles, terms, whole_locators
 
 
 @pytest.mark.parametrize(
@@ -89,8 +89,32 @@ def test_a_pasted_locator_finds_itself_before_one_with_the_same_words():
     for asked in (f"waiting for {same}", 'page.get_by_role("link", name="Next")'):
         assert coverage(asked, same, alike) > coverage(asked, alike, same)
     assert coverage(same, f"getByRole('row').{same}") == 1
+    assert handles(same) == handles(same.replace(" }", ", exact: true }"))
     assert coverage("#pay", "locator('#pay')", "locator('.pay')") == 1
     assert coverage("#pay", "locator('.pay')", "locator('#pay')") < 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked", "alike"),
+    [
+        ("getByLabel('-')", 'page.get_by_label("-").click()', "getByLabel('+')"),
+        ("locator('#pay')", "is #pay still good?", "locator('#pay > span')"),
+        ("locator('#pay').first()", 'locator("#pay").first', "locator('#pay')"),
+        ("locator('//td[2]')", "locator('xpath=//td[2]')", "locator('//td[3]')"),
+        ("locator('button.save')", "locator('button.save')", "locator('.save')"),
+        (
+            "getByRole('link', { name: 'Price (USD)', exact: true })",
+            'get_by_role("link", name="Price (USD)", exact=True)',
+            "getByRole('link', { name: 'Price (USD)' })",
+        ),
+    ],
+)
+def test_a_whole_locator_has_one_term_in_either_language(stored, asked, alike):
+    [term] = whole_locators(asked)
+    for locator in (stored, alike):
+        held = terms_of(document(LocatorFact(page="/cart", locator=locator)))
+        assert (term in held) == (locator == stored)
+    assert term in Question.of(asked).terms
 
 
 def test_a_word_that_only_its_spec_lends_counts_for_less():
