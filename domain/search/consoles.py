@@ -30,7 +30,9 @@ def report_start(console: str) -> int:
 
 
 def up_to_next_failure(text: str) -> str:
-    return _HEADING.split(text, maxsplit=1)[0]
+    """An error that was folded onto one line may begin with its own heading."""
+    found = _HEADING.search(text, 1)
+    return text[: found.start()] if found else text
 
 
 def is_console(text: str) -> bool:

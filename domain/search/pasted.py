@@ -34,7 +34,7 @@ _LOCATOR_LINE = re.compile(rf"(?:{_WAITING}|\bLocator: +)(.+)")
 _BOILERPLATE = re.compile(
     rf"{_SIGNS}|(?<![\w.]){_CLASS}|expect\((?:locator|page|received)\)\.|\(expected\)"
     rf"|{_WAITING}|strict mode violation:|resolved to \d+ elements"
-    r"|while (?:running|setting up|tearing down|waiting for event) \".*"
+    r"|while (?:running|setting up|tearing down) \".*"
     # What follows in an error that was folded onto one line: its log, matches, snippet or stack.
     r"| (?:- (?:locator|element|attempting|retrying|unexpected) |\d+\) <|\d+ \| |at \S+:\d+).*"
 )

@@ -20,6 +20,7 @@ FRAMES = "lib/playwright/frame.py:575: in click\n    return await self._channel.
         TIMEOUT.replace("\n", "\r\n").replace("  - ", "\x1b[2m  - ") + "\x1b[22m",
         TIMEOUT.replace("\n", " ").replace("  - ", ""),
         TIMEOUT.replace("\n", "") + " 13 | await page.locator('#log').click(); at a.ts:14:9",
+        f"1) [chromium] \u203a a.spec.ts:4:1 \u203a pays {TIMEOUT}".replace("\n", " "),
         f"I got `TimeoutError: {TIMEOUT}`",
         f"{TIMEOUT} how do I fix it?",
         "- waiting for locator('#pay') - element is not enabled - retrying click action",
@@ -102,6 +103,7 @@ def test_a_bare_timeout_is_about_whatever_is_named_beside_it():
     named = restated("locator.click: Timeout 3000ms exceeded on the wishlist button")
     assert "wishlist" in named.subject
     assert "timed out" in named.aside
+    assert "download" in restated('Timeout 3000ms exceeded while waiting for event "download"')[0]
     for rest in ("", ". How do I fix it?", ' while running "beforeEach" hook.'):
         asked = f"Test timeout of 3000ms exceeded{rest}"
         assert restated(asked).subject == "failed: The test timed out"
