@@ -37,7 +37,7 @@ _FILLER = re.compile(
 )
 # A locator as one name, whether it is written in JavaScript or in Python, and an id or a class.
 _ID_OR_CLASS = r"(?<![\w/.)])[#.][a-z][\w-]{0,200}"
-_ARGUMENTS = r"\((?:[^()]|\([^()]{0,100}\)){1,200}+\)"
+_ARGUMENTS = r"\((?>(?:[^()]|\([^()]{0,100}\)){1,200})\)"
 _HANDLE = re.compile(
     rf"\b(?:role|label|text|test_?id|placeholder|title|alt_?text){_ARGUMENTS}|{_ID_OR_CLASS}", re.I
 )
@@ -45,7 +45,7 @@ _HANDLE = re.compile(
 _FINDER = rf"(?:get_?by\w{{4,12}}|(?:frame_?)?locator){_ARGUMENTS}"
 _NARROWER = rf"(?:filter|nth|and_?|or_?){_ARGUMENTS}|(?:first|last|content_?frame)\b(?:\(\))?"
 _WHOLE = re.compile(
-    rf"(?P<chain>\b{_FINDER}(?:\.(?:{_FINDER}|{_NARROWER}))*+)|{_ID_OR_CLASS}", re.I
+    rf"(?P<chain>\b{_FINDER}(?>(?:\.(?:{_FINDER}|{_NARROWER}))*))|{_ID_OR_CLASS}", re.I
 )
 # All that differs between JavaScript and Python, and the engines that go without saying.
 _SYNTAX = re.compile(r"""[\s'"`\\{}():=_,]|\b(?:css|xpath)=""")
