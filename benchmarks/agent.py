@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 from playwright.async_api import async_playwright, expect
 
 from qamem.client import Memory
-from qamem.evidence.browser import QUIET_ARGUMENTS, find_chromium
+from qamem.evidence.live.browser import QUIET_ARGUMENTS, find_chromium
 
 SPEC = "order.txt"
 TASK = [

@@ -12,10 +12,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from qamem.daemon.audit.inquiry import why
-from qamem.daemon.audit.review import review
-from qamem.daemon.memory import Memory
-from qamem.daemon.workspace import Workspace
+from qamem.daemon.audit.diff import review
+from qamem.daemon.audit.why import why
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.workspace import Workspace
 from qamem.domain.base import script_hash, sealed
 from qamem.domain.runs import Case, Failure, Observation, Step
 from qamem.domain.times import iso

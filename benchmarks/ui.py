@@ -17,9 +17,9 @@ from pathlib import Path
 import msgspec
 
 from qamem.daemon.calls import Caller
-from qamem.daemon.host import Host
+from qamem.daemon.server.host import Host
+from qamem.daemon.store.workspace import Workspace
 from qamem.daemon.web import views
-from qamem.daemon.workspace import Workspace
 from qamem.domain.base import script_hash, sealed
 from qamem.domain.learning.facts import locator_id
 from qamem.domain.runs import Case, Failure, Observation, Step, Transition, Visit, run_id

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from qamem.cli.telling import Json
+from qamem.cli.phrases import Json
 from qamem.domain.byte_order import mark_and_encoding
 from qamem.domain.errors import InputError
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from qamem.client.launch import READY
 from qamem.client.location import Address, identity
 from qamem.client.version import VERSION
-from qamem.daemon.allocator import share_one_heap
+from qamem.daemon.server.allocator import share_one_heap
 
 CLOSE_SECONDS = 20.0
 _log = logging.getLogger("qamem.daemon")
@@ -34,10 +34,10 @@ def main(root: Path, lock: int) -> None:
     gc.set_threshold(20_000)
     share_one_heap()
 
-    from qamem.daemon.host import Host
-    from qamem.daemon.serving.logs import log_to
-    from qamem.daemon.serving.server import Server
-    from qamem.daemon.workspace import Workspace
+    from qamem.daemon.server.host import Host
+    from qamem.daemon.server.logs import log_to
+    from qamem.daemon.server.server import Server
+    from qamem.daemon.store.workspace import Workspace
 
     address = Address(str(root))
     # While the folder is held open, no other can be given its inode, and with that this socket.

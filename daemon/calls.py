@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 if TYPE_CHECKING:
-    from qamem.daemon.host import Host
-    from qamem.daemon.memory import Memory
-    from qamem.daemon.workspace import Switches, Workspace
+    from qamem.daemon.server.host import Host
+    from qamem.daemon.store.memory import Memory
+    from qamem.daemon.store.workspace import Switches, Workspace
 
 Transport = Literal["mcp", "http", "cli", "python"]
 

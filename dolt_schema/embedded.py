@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from qamem.dolt_schema import inquiry
+from qamem.dolt_schema import user_query
 from qamem.dolt_schema.engine import (
     AUTHOR_EMAIL,
     AUTHOR_NAME,
@@ -71,7 +71,7 @@ class Embedded:
         return {str(name) for (name,) in found.rows}
 
     def query(self, sql: str, limit: int, seconds: float) -> Rows:
-        return inquiry.ask(self._path, sql, limit, seconds)
+        return user_query.ask(self._path, sql, limit, seconds)
 
     def call(self, procedure: str, *arguments: str) -> Cell:
         marks = ", ".join("?" * len(arguments))

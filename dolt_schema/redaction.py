@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from qamem.dolt_schema.exports import Chapter
 from qamem.domain.base import Record, sealed
 from qamem.domain.errors import UsageError
+from qamem.domain.privacy.secrets import REDACTED, encodings
 from qamem.domain.runs import Observation, Step, Transition, run_id
-from qamem.domain.trust.secrets import REDACTED, encodings
 
 _SHORTEST = 4
 _TELLING_START = 8

@@ -12,6 +12,7 @@ from typing import Literal
 import msgspec.inspect
 
 from qamem.domain.base import Value
+from qamem.domain.pages.tree import Element, PageView
 from qamem.domain.records import (
     Decision,
     Discovery,
@@ -22,7 +23,6 @@ from qamem.domain.records import (
     Session,
 )
 from qamem.domain.runs import Observation, Step, Transition
-from qamem.domain.structure import Element, PageView
 
 Kind = Literal["text", "integer", "boolean", "time", "times", "json"]
 

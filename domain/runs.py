@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from qamem.domain.base import Dated, Value, digest
-from qamem.domain.structure import Element
+from qamem.domain.pages.tree import Element
 
 Status = Literal["passed", "failed", "timedOut", "skipped", "interrupted"]
 FailureClass = Literal["locator", "timeout", "assertion", "navigation", "execution"]

@@ -3,7 +3,7 @@
 finding ─ a reader ─ Draft ─ placing ─ sealing ─ Harvest, with witnesses and gaps
 """
 
-from qamem.evidence.finding import Rejection
-from qamem.evidence.harvest import Harvest, read_artefacts
+from qamem.evidence.pipeline.batch import Harvest, read_artefacts
+from qamem.evidence.pipeline.finding import Rejection
 
 __all__ = ["Harvest", "Rejection", "read_artefacts"]

@@ -14,10 +14,10 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from qamem.domain.base import digest
+from qamem.domain.learning.changes import is_turn
 from qamem.domain.learning.extraction import Sighting
 from qamem.domain.learning.facts import BACKGROUND, Fact, LocatorFact, VisitFact
 from qamem.domain.learning.learnings import CITED_RUNS, Learning, Mark, Tally, is_established
-from qamem.domain.learning.review import is_turn
 from qamem.domain.runs import Scripts
 from qamem.rollups import anchors, documents, merges
 from qamem.rollups.codec import pack, unpack_fact, unpack_tally

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from qamem.domain.learning.facts import FactType
 from qamem.domain.learning.learnings import Learning, Mark
-from qamem.domain.pages import page_filter
+from qamem.domain.pages.names import page_filter
+from qamem.domain.pages.tree import PageView, listed_elements
 from qamem.domain.runs import FailureClass, Run, Status
-from qamem.domain.structure import PageView, listed_elements
 from qamem.rollups.codec import inflate
 from qamem.rollups.view import LEARNINGS, View, learnings_in
 

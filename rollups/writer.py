@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from qamem.domain.base import Record
+from qamem.domain.pages.tree import PageView
 from qamem.domain.records import Decision, Insight, JournalEntry, Probe, Session
 from qamem.domain.runs import Observation
-from qamem.domain.structure import PageView
 from qamem.domain.trust.gate import note_fact
 from qamem.rollups import merges
 from qamem.rollups.codec import deflate, inflate

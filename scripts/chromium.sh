@@ -5,7 +5,7 @@ python=$1
 
 works() {
     "$python" -P -c '
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 with launch_chromium():
     pass' 2>/dev/null
 }

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from qamem.client import Memory
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 
 TARGET = Path(__file__).parents[1] / "docs" / "overview.png"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 from benchmarks.ratios import stores
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 from tests.support.sites import site
 
 _PAGES, _ROWS = 20, 140

@@ -22,8 +22,8 @@ from msgspec.structs import replace
 
 from benchmarks.ratios import application
 from qamem.client import Memory as Client
-from qamem.daemon.memory import Memory
-from qamem.daemon.workspace import Workspace
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.workspace import Workspace
 from qamem.domain.base import Record, sealed
 from qamem.evidence import read_artefacts
 

@@ -13,7 +13,7 @@ from statistics import fmean
 from benchmarks.ratios.peer import Peer, peer_in
 from qamem.daemon.evaluation import figures, shipped
 from qamem.daemon.evaluation.labels import Labelled
-from qamem.daemon.memory import Memory
+from qamem.daemon.store.memory import Memory
 from qamem.pg_index.server import Server
 from qamem.pg_index.upkeep import wipe_private
 

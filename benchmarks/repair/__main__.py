@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from benchmarks.repair.apps import APPS, App
 from benchmarks.repair.recording import read_trace, record, role_tree
 from benchmarks.repair.scoring import METHODS, Outcome, offers_another, outcomes
-from qamem.domain.structure import listed_elements
+from qamem.domain.pages.tree import listed_elements
 
 _COLUMNS = ("Still there", "Top-1", "Wrong", "Abstained", "Removed", "Suggested anyway")
 

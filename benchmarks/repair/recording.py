@@ -12,9 +12,9 @@ from playwright.sync_api import Page, expect
 from benchmarks.repair.apps import App, Release
 from benchmarks.repair.serving import served
 from qamem.domain.locators import Role, Text, from_parts
-from qamem.domain.structure import Element, Node
-from qamem.evidence.browser import launch_chromium
-from qamem.evidence.structure import Snapshots, read_role_yaml
+from qamem.domain.pages.tree import Element, Node
+from qamem.evidence.live.browser import launch_chromium
+from qamem.evidence.page_tree import Snapshots, read_role_yaml
 
 _SURVEY = (Path(__file__).parent / "survey.js").read_text()
 _SETTLE_MS = 800

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from benchmarks.repair.answers import answers
 from benchmarks.repair.apps import App
 from benchmarks.repair.recording import found_by, read_trace, record, role_tree, visit
-from qamem.domain.layout import Layout
 from qamem.domain.locators import Locator, from_selector
 from qamem.domain.matching import candidates, resolve
 from qamem.domain.matching.writing import Writer
-from qamem.domain.structure import Element, Node
+from qamem.domain.pages.layout import Layout
+from qamem.domain.pages.tree import Element, Node
 
 # The right answers come from these, so a fair matcher must not see them.
 _BEHAVIOUR = ("href", "name", "action")

@@ -19,7 +19,7 @@ from qamem.cli import output
 def command(keep: Path | None) -> None:
     """Watch qamem learn from a real browser: two passes, a break, a repair."""
     from qamem.cli.demo import story
-    from qamem.evidence.browser import find_chromium
+    from qamem.evidence.live.browser import find_chromium
 
     if keep and keep.exists() and any(keep.iterdir()):
         raise click.UsageError(f"{keep} is not empty. Name a new folder.")

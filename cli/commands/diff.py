@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import click
 
-from qamem.cli import output, telling
+from qamem.cli import output, phrases
 from qamem.cli.app import App, json_option, pass_app
-from qamem.cli.telling import KINDS, Heading, Json
+from qamem.cli.phrases import KINDS, Heading, Json
 
 # How many changes of a kind are listed. Any other kind needs attention, and is listed whole.
 _LISTED = {"retracted": 12, "stale": 8, "current": 8, "promoted": 8, "gained": 8, "reinforced": 0}
@@ -47,7 +47,7 @@ def command(app: App, start: str | None, end: str, everything: bool, markdown: b
 def _sections(result: Json, everything: bool) -> Iterator[_Section]:
     for kind, group in groupby(result["changes"], key=lambda change: change["kind"]):
         changes = list(group)
-        nouns = Counter(telling.noun(change["subject"]) for change in changes)
+        nouns = Counter(phrases.noun(change["subject"]) for change in changes)
         summary = ", ".join(
             output.count(number, noun, "fixes" if noun == "fix" else None)
             for noun, number in nouns.items()
@@ -64,13 +64,13 @@ def _overview(result: Json) -> str:
 
 
 def _counts(change: Json) -> str:
-    return telling.counts(change["subject"], change["before"], change["after"])
+    return phrases.counts(change["subject"], change["before"], change["after"])
 
 
 def _causes(change: Json) -> list[str]:
     """Bad news comes with every run cited. For the rest, the latest is enough."""
     cause = change["cause"]
-    told = telling.causes(cause)[: 1 if change["kind"] in _LISTED else None]
+    told = phrases.causes(cause)[: 1 if change["kind"] in _LISTED else None]
     return told or ([f"commit {cause['commit']['hash'][:8]}"] if cause["commit"] else [])
 
 
@@ -80,7 +80,7 @@ def _terminal(result: Json, everything: bool) -> None:
         output.line(
             output.styled(f"{name:<5}", "dim"),
             output.styled(end["hash"][:8], "yellow"),
-            output.styled(f"  {telling.time(end['date'])}  ", "dim"),
+            output.styled(f"  {phrases.time(end['date'])}  ", "dim"),
             end["message"],
         )
     output.line(" " * 5, _overview(result), f". {_BACKWARD}" if result["backward"] else "")

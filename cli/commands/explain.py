@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from qamem.cli import output, telling
+from qamem.cli import output, phrases
 from qamem.cli.app import App, json_option, pass_app
 from qamem.cli.patching import rewrites
-from qamem.cli.telling import Heading, Json
+from qamem.cli.phrases import Heading, Json
 
 _CAUSES = {
     "locator": Heading("Locator", "red"),
@@ -73,13 +73,13 @@ def _print_diagnosis(told: Json) -> None:
         output.styled(f"{subject}: " if subject else "", "bold"),
         told["reason"],
     )
-    failing = {telling.test(run) for run in told["failures"]}
-    others = [test for test in map(telling.test, told["usedBy"]) if test not in failing]
+    failing = {phrases.test(run) for run in told["failures"]}
+    others = [test for test in map(phrases.test, told["usedBy"]) if test not in failing]
     verified = {fix["locator"] for fix in told["verified"]}
     fields = {
-        "Failing": _some(list(map(telling.run, told["failures"]))),
+        "Failing": _some(list(map(phrases.run, told["failures"]))),
         "Error": [told["error"]],
-        "Last held": [told["lastHeld"] and telling.run(told["lastHeld"])],
+        "Last held": [told["lastHeld"] and phrases.run(told["lastHeld"])],
         "It matched": [told["matched"]],
         "Page since": told["pageChanges"],
         "Also used by" if failing else "Used by": _some(others),
@@ -97,7 +97,7 @@ def _print_diagnosis(told: Json) -> None:
         "Warning": told["warnings"],
         "Advice": [told["advice"]],
     }
-    telling.fields(fields, indent="  ")
+    phrases.fields(fields, indent="  ")
 
 
 def _some(lines: list[str]) -> list[str]:

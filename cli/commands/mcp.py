@@ -17,7 +17,7 @@ def command(app: App) -> None:
 
     from mcp.server.stdio import stdio_server
 
-    from qamem.daemon.serving.mcp_server import build_server
+    from qamem.daemon.server.mcp_server import build_server
 
     logging.basicConfig(format="qamem mcp: %(message)s")
     memory = Memory(app.workspace, session=uuid.uuid4().hex, transport="mcp")

@@ -7,10 +7,10 @@ import click
 
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
-from qamem.cli.telling import Json
+from qamem.cli.phrases import Json
 
 if TYPE_CHECKING:
-    from qamem.domain.repair.probing import Sight
+    from qamem.domain.diagnosis.probing import Sight
 
 _RESULTS = {
     "found": "found once",
@@ -51,7 +51,7 @@ def command(
     """
     import msgspec
 
-    from qamem.domain.repair.probing import PagePlan
+    from qamem.domain.diagnosis.probing import PagePlan
     from qamem.evidence.live import Site, look_at
 
     site = Site.at(base_url, urls, Path(app.path(storage_state)) if storage_state else None)

@@ -2,9 +2,9 @@ from itertools import groupby
 
 import click
 
-from qamem.cli import output, telling
+from qamem.cli import output, phrases
 from qamem.cli.app import App, json_option, pass_app
-from qamem.cli.telling import KINDS, Json
+from qamem.cli.phrases import KINDS, Json
 
 _STATES: dict[str, output.Style] = {"trusted": "green", "broken": "red", "contradicted": "red"}
 _MARKS = {
@@ -45,19 +45,19 @@ def _life(life: Json) -> None:
     output.line(
         output.styled(subject["label"], "bold"),
         f" on {subject['pageUrl']}" if subject["pageUrl"] else "",
-        output.styled(f"  {telling.noun(subject)} {subject['id']}", "dim"),
+        output.styled(f"  {phrases.noun(subject)} {subject['id']}", "dim"),
     )
     output.line(
         output.styled(life["verdict"], _STATES.get(standing and standing["state"], "yellow"))
     )
     output.line()
     more_tests = len(life["usedBy"]) - _TESTS_LISTED
-    telling.fields(
+    phrases.fields(
         {
-            "Now": [standing and telling.counts(subject, standing, standing)],
+            "Now": [standing and phrases.counts(subject, standing, standing)],
             "Found": [life["finds"]],
             "Last held" if subject["type"] in _HOLDING else "Last seen": [
-                life["lastHeld"] and telling.run(life["lastHeld"])
+                life["lastHeld"] and phrases.run(life["lastHeld"])
             ],
             "Trusted": [_spell(spell) for spell in life["reliable"]],
             "In place of": [life["replaces"]],
@@ -65,7 +65,7 @@ def _life(life: Json) -> None:
             "Broke since": _successors(life, "broke since"),
             "Failed fixes": _successors(life, "failed"),
             "Tests": [
-                *map(telling.test, life["usedBy"][:_TESTS_LISTED]),
+                *map(phrases.test, life["usedBy"][:_TESTS_LISTED]),
                 f"and {more_tests} more" if more_tests > 0 else None,
             ],
         }
@@ -81,20 +81,20 @@ def _event(event: Json) -> None:
     commit, heading = event["cause"]["commit"], KINDS[event["kind"]]
     output.line(
         output.styled(commit["hash"][:8], "yellow"),
-        output.styled(f"  {telling.time(commit['date'])}  ", "dim"),
+        output.styled(f"  {phrases.time(commit['date'])}  ", "dim"),
         output.styled(heading.title, heading.style),
-        f"  [{telling.counts(event['subject'], event['before'], event['after'])}]",
+        f"  [{phrases.counts(event['subject'], event['before'], event['after'])}]",
     )
-    for cause in telling.causes(event["cause"]):
+    for cause in phrases.causes(event["cause"]):
         output.line(output.styled(f"          ↳ {cause}", "dim"))
 
 
 def _spell(spell: Json) -> str:
-    since = f"from {telling.commit(spell['since'])} " if spell["since"] else ""
+    since = f"from {phrases.commit(spell['since'])} " if spell["since"] else ""
     if spell["until"] is None:
         return f"{since}until now"
     ending = KINDS[spell["endedBy"]].title.lower()
-    return f"{since}until {telling.commit(spell['until'])}: {ending}"
+    return f"{since}until {phrases.commit(spell['until'])}: {ending}"
 
 
 def _successors(life: Json, outcome: str) -> list[str | None]:
@@ -106,13 +106,13 @@ def _successors(life: Json, outcome: str) -> list[str | None]:
 
 
 def _run(story: Json) -> None:
-    output.line(output.styled(telling.run(story["run"]), "bold"), "\n")
-    telling.fields(
+    output.line(output.styled(phrases.run(story["run"]), "bold"), "\n")
+    phrases.fields(
         {
             "Retry": [str(story["attempt"] or "")],
             "Failure": [story["failure"]],
             "Read from": [", ".join(story["sources"])],
-            "Stored in": [telling.commit(story["commit"])],
+            "Stored in": [phrases.commit(story["commit"])],
             "Edited since": story["changedScripts"],
         }
     )
@@ -124,5 +124,5 @@ def _run(story: Json) -> None:
                 output.styled(f"  {subject['id']:<18}  ", "dim"),
                 output.styled(f"{subject['pageUrl']}  " if subject["pageUrl"] else "", "cyan"),
                 subject["label"],
-                output.styled(f"  [now {telling.counts(subject, standing, standing)}]", "dim"),
+                output.styled(f"  [now {phrases.counts(subject, standing, standing)}]", "dim"),
             )

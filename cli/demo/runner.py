@@ -14,7 +14,7 @@ from qamem.cli import output
 from qamem.client.capture.connections import tap_connections
 from qamem.client.capture.recording import Recording, Session, now
 from qamem.client.capture.spool import Spool
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 
 _ACTION_MS = 5_000
 

@@ -13,9 +13,9 @@ from qamem.daemon.audit.rows import (
     standing,
     subject,
 )
-from qamem.daemon.reader import Reader
+from qamem.daemon.store.reader import Reader
+from qamem.domain.learning.changes import Kind
 from qamem.domain.learning.learnings import Belief, Mark
-from qamem.domain.learning.review import Kind
 from qamem.rollups import history
 from qamem.rollups.lookups import MarkRow
 

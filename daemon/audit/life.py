@@ -9,12 +9,12 @@ from typing import Literal
 from qamem.daemon.audit import rows
 from qamem.daemon.audit.causes import Span, script_paths
 from qamem.daemon.audit.rows import CommitRef, Event, MarkedRun, Standing, Subject, Test
-from qamem.daemon.fixes import fixes_of, tried_for
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.fixes import fixes_of, tried_for
 from qamem.daemon.registry import Result
+from qamem.daemon.store.reader import Reader
+from qamem.domain.learning.changes import Kind, change_between
 from qamem.domain.learning.facts import Fact, LocatorFact
 from qamem.domain.learning.learnings import STABLE_AFTER, Belief
-from qamem.domain.learning.review import Kind, change_between
 from qamem.rollups import View, history, scripts
 
 _MOST_COMMITS = 30

@@ -1,11 +1,11 @@
 """The values that a review, a life and a diagnosis are told in."""
 
 from qamem.daemon.registry import Result
+from qamem.domain.learning.changes import Kind
 from qamem.domain.learning.facts import AssertionFact, Change, Fact, FailureFact, RouteFact
 from qamem.domain.learning.learnings import Belief, Mark, State
-from qamem.domain.learning.review import Kind
+from qamem.domain.pages.tree import Element
 from qamem.domain.runs import Run
-from qamem.domain.structure import Element
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean
 from qamem.rollups import View, history, lookups

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qamem.domain.locators import Locator, from_code, from_selector
-from qamem.domain.structure import Element
+from qamem.domain.pages.tree import Element
 
 _FINDERS = {"testid": "TestId", "label": "Label", "placeholder": "Placeholder", "text": "Text"}
 

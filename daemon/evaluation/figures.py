@@ -12,15 +12,15 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from qamem.daemon.evaluation.labels import Label, Labelled
+from qamem.daemon.recall.recall import Answer, Request, recall
+from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Result
-from qamem.daemon.search.indexer import Part
-from qamem.daemon.search.recall import Answer, Request, recall
-from qamem.daemon.search.retrieval import Mode
+from qamem.daemon.store.indexer import Part
 from qamem.domain.learning.learnings import Belief
 from qamem.rollups import View
 
 if TYPE_CHECKING:
-    from qamem.daemon.memory import Memory
+    from qamem.daemon.store.memory import Memory
 
 CUT = 5
 _INDEX_WAIT_SECONDS = 600

@@ -18,10 +18,10 @@ from msgspec.structs import replace
 
 from qamem.daemon.evaluation.descriptions import Line, Spec, locator_of
 from qamem.domain.base import script_hash, sealed
+from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, Observation, Scripts, Status
 from qamem.domain.times import DAY_MS, from_iso
-from qamem.domain.trust.secrets import Secrets
-from qamem.evidence.calls import Call, account_of
+from qamem.evidence.readers.calls import Call, account_of
 
 Phase = Literal["before", "release", "still", "tried", "fixed"]
 

@@ -17,8 +17,8 @@ from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import LearningType
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import parse
-from qamem.domain.pages import origin_of, page_name
-from qamem.evidence.text import decode, line_of, shaped, whole_letters
+from qamem.domain.pages.names import origin_of, page_name
+from qamem.evidence.files.text import decode, line_of, shaped, whole_letters
 
 _MOST_BYTES = 8 * 2**20
 _GAP = re.compile(r"[\s\ufeff\x1a]*")

@@ -11,8 +11,8 @@ import msgspec
 from qamem.daemon.evaluation import histories
 from qamem.daemon.evaluation.descriptions import read_application
 from qamem.daemon.evaluation.labels import Labelled, read_questions
-from qamem.daemon.memory import Memory
-from qamem.daemon.workspace import Workspace
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.workspace import Workspace
 from qamem.domain.base import Record, digest, sealed
 from qamem.domain.records import Category, Insight
 from qamem.pg_index.upkeep import wipe_private

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from qamem.daemon.audit import inquiry
-from qamem.daemon.audit.review import Review, review
+from qamem.daemon.audit.diff import Review, review
+from qamem.daemon.audit.why import Story
+from qamem.daemon.audit.why import why as story_of
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, operation
 
@@ -27,6 +28,6 @@ class WhyArguments(Arguments):
 
 
 @operation
-def why(call: Call, arguments: WhyArguments) -> inquiry.Story:
+def why(call: Call, arguments: WhyArguments) -> Story:
     """The story of a learning, a locator or a run."""
-    return inquiry.why(call.memory, call.checkout, arguments.id, arguments.page_url)
+    return story_of(call.memory, call.checkout, arguments.id, arguments.page_url)

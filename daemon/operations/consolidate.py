@@ -3,8 +3,8 @@
 from functools import cache
 
 from qamem.daemon.calls import Call
-from qamem.daemon.memory import Memory
 from qamem.daemon.registry import Arguments, Result, operation
+from qamem.daemon.store.memory import Memory
 from qamem.domain.base import sealed
 from qamem.domain.learning import merging
 from qamem.domain.learning.facts import FactType

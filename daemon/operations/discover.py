@@ -3,7 +3,7 @@
 from collections import Counter
 
 from qamem.daemon.calls import Call
-from qamem.daemon.catalogue import current_scan
+from qamem.daemon.queries.repo_contents import current_scan
 from qamem.daemon.registry import Arguments, Result, operation
 
 

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Callable
 
 from qamem.daemon.calls import Call
-from qamem.daemon.host import EMPTY
 from qamem.daemon.registry import Arguments, Result, operation
+from qamem.daemon.server.host import EMPTY
 from qamem.domain.errors import QamemError, StoreError, UnavailableError
 
 INDEX_WAIT_SECONDS = 120.0
@@ -72,6 +72,6 @@ def _index(call: Call) -> str:
 
 
 def _browser(call: Call) -> str:
-    from qamem.evidence.browser import find_chromium
+    from qamem.evidence.live.browser import find_chromium
 
     return str(find_chromium(call.workspace.settings.chromium))

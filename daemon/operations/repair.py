@@ -4,7 +4,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.daemon.repair import diagnosis, probing
 from qamem.daemon.repair.rows import Diagnosis
-from qamem.domain.repair.probing import PagePlan, Sight
+from qamem.domain.diagnosis.probing import PagePlan, Sight
 
 
 class ExplainArguments(Arguments):

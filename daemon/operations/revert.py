@@ -5,13 +5,13 @@ reverting it brings everything back.
 """
 
 from qamem.daemon.calls import Call
-from qamem.daemon.memory import Memory
 from qamem.daemon.registry import Arguments, Result, operation
+from qamem.daemon.store.memory import Memory
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
+from qamem.domain.pages.tree import PageView
+from qamem.domain.privacy.secrets import scrub_patterns
 from qamem.domain.records import Decision, JournalEntry, Session
-from qamem.domain.structure import PageView
-from qamem.domain.trust.secrets import scrub_patterns
 
 
 class RevertArguments(Arguments):

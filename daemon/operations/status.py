@@ -8,9 +8,9 @@ import msgspec
 from qamem.client.location import Address
 from qamem.client.version import VERSION
 from qamem.daemon.calls import Call
-from qamem.daemon.host import EMPTY
+from qamem.daemon.recall import attempts
 from qamem.daemon.registry import Arguments, Result, operation
-from qamem.daemon.search import attempts
+from qamem.daemon.server.host import EMPTY
 
 WAIT_SECONDS = 900.0
 

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 
 from qamem.daemon.calls import Call
-from qamem.daemon.memory import Memory
 from qamem.daemon.registry import Arguments, Result, operation
+from qamem.daemon.store.memory import Memory
 from qamem.dolt_schema.checking import examine
 from qamem.domain.base import Record
 from qamem.domain.errors import StoreError, UnavailableError

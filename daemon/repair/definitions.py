@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from qamem.daemon.repair.rows import Edit
+from qamem.domain.diagnosis.rewriting import Definition, definitions_in, rewritten
 from qamem.domain.learning.learnings import Tally
 from qamem.domain.locators import Locator
-from qamem.domain.reading.imports import with_imports
-from qamem.domain.repair.rewriting import Definition, definitions_in, rewritten
 from qamem.domain.runs import Run
+from qamem.domain.scripts.imports import with_imports
 from qamem.watch import ScriptHashes
 
 

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from qamem.daemon.audit.rows import element_words, last_held, run_ref, tests_using
-from qamem.daemon.deletions import is_deleted
-from qamem.daemon.fixes import fixes_of
-from qamem.daemon.naming import named_pages, typed_locator
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.deleted_tests import is_deleted
+from qamem.daemon.queries.fixes import fixes_of
+from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
 from qamem.daemon.repair import matching
 from qamem.daemon.repair.definitions import edits_for, withdraw_conflicts
 from qamem.daemon.repair.rows import Candidate, Diagnosis, FailedFix, Fix
 from qamem.daemon.repair.warnings import live_result, warning_for
+from qamem.daemon.store.reader import Reader
+from qamem.domain.diagnosis.blame import Finding, blame_for
 from qamem.domain.errors import UsageError
 from qamem.domain.learning.extraction import failure_of
 from qamem.domain.learning.facts import Change, FailureFact, LocatorFact, RepairFact, locator_id
 from qamem.domain.learning.learnings import Belief, Learning
 from qamem.domain.locators import Locator, from_stored
 from qamem.domain.matching import candidates, describe_change
-from qamem.domain.reading.failures import fingerprint
-from qamem.domain.repair.blame import Finding, blame_for
+from qamem.domain.pages.tree import Node
 from qamem.domain.runs import Failure, Run
-from qamem.domain.structure import Node
+from qamem.domain.timeline.failures import fingerprint
 from qamem.rollups import View, failures, history, lookups
 from qamem.rollups.runs import baseline_of
 

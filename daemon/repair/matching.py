@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from qamem.daemon.fixes import tried_for
+from qamem.daemon.queries.fixes import tried_for
 from qamem.domain.learning.facts import LocatorFact, VisitFact, locator_id, page_id
 from qamem.domain.locators import from_stored
 from qamem.domain.matching import resolve
+from qamem.domain.pages.tree import Element, Node, PageView
 from qamem.domain.runs import Run
-from qamem.domain.structure import Element, Node, PageView
 from qamem.rollups import View, history
 
 _MOST_TRIES = 30

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from qamem.daemon.memory import Memory
-from qamem.daemon.naming import named_pages
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.locator_lookup import named_pages
 from qamem.daemon.repair import diagnosis, matching
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
+from qamem.domain.diagnosis.probing import PagePlan, Sight, Target, target_of
 from qamem.domain.learning.facts import LocatorFact, RouteFact, locator_id
 from qamem.domain.learning.learnings import Belief
 from qamem.domain.locators import from_stored
+from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Probe
-from qamem.domain.repair.probing import PagePlan, Sight, Target, target_of
-from qamem.domain.trust.secret_patterns import scrub_patterns
 from qamem.rollups import View, failures, history, lookups
 
 

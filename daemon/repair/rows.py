@@ -4,7 +4,7 @@ from typing import Literal
 
 from qamem.daemon.audit.rows import MarkedRun, RunRef, Test
 from qamem.daemon.registry import Result
-from qamem.domain.repair.blame import Blame
+from qamem.domain.diagnosis.blame import Blame
 
 
 class Fix(Result):

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field, json
 
-from qamem.daemon import catalogue
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import repo_contents
 from qamem.daemon.registry import Arguments, Limit, described, tool
-from qamem.daemon.serving.capping import MAX_CHARACTERS
-from qamem.domain import plans, route_patterns
+from qamem.daemon.server.capping import MAX_CHARACTERS
+from qamem.domain.learning import plans
+from qamem.domain.pages.routes import shows_pages, visited
 from qamem.domain.records import PlanItem
-from qamem.evidence.discovery import Finding
+from qamem.evidence.repo_scan import Finding
 from qamem.rollups import View
 
 NodeType = Literal["area", "case", "script", "evidence"]
@@ -77,8 +78,8 @@ def get_discovery_graph(call: Call, arguments: DiscoveryArguments) -> DiscoveryG
     you plan tests, and cite its evidence ids in save_test_plan.
     """
     with call.memory.read(call.checkout) as reader:
-        begun = catalogue.begun_at(reader.view)
-        present = catalogue.present(call, reader.view)
+        begun = repo_contents.begun_at(reader.view)
+        present = repo_contents.present(call, reader.view)
         drawing = _Drawing(reader.view, present, begun)
         unvisited = _unvisited(reader.view, present)
     wanted = [node for node in drawing.nodes() if _is_wanted(node, arguments)]
@@ -120,10 +121,10 @@ def _is_wanted(node: Node, given: DiscoveryArguments) -> bool:
 
 def _unvisited(view: View, present: Mapping[str, Finding]) -> list[Route]:
     records = (finding.record for finding in present.values())
-    routes = [each for each in records if each.kind == "route" and route_patterns.shows_pages(each)]
+    routes = [each for each in records if each.kind == "route" and shows_pages(each)]
     rows = view.db.execute("SELECT page FROM facts WHERE type = 'page_visit'")
-    visited = route_patterns.visited(routes, (page for [page] in rows))
-    return [Route(each.id, each.details["path"]) for each in routes if each.id not in visited]
+    seen = visited(routes, (page for [page] in rows))
+    return [Route(each.id, each.details["path"]) for each in routes if each.id not in seen]
 
 
 class _Drawing:

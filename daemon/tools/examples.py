@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta
 
 from qamem.daemon.calls import Call
-from qamem.daemon.reader import Reader
 from qamem.daemon.registry import Arguments, Result, described, tool
+from qamem.daemon.store.reader import Reader
 from qamem.domain.learning.facts import locator_id
 from qamem.domain.learning.learnings import is_current
 from qamem.domain.runs import Run

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from qamem.daemon.calls import Call
-from qamem.daemon.reader import Reader
 from qamem.daemon.registry import Arguments, described, tool
+from qamem.daemon.store.reader import Reader
 from qamem.domain.learning.learnings import Learning, State
 from qamem.domain.learning.sessions import Standing
 from qamem.domain.runs import Run

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from qamem.daemon import notes
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import notes
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.domain.trust.gate import Verdict, judge_text
 

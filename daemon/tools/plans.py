@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from qamem.daemon import catalogue
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import repo_contents
 from qamem.daemon.registry import Arguments, Result, described, tool
-from qamem.domain import plans
 from qamem.domain.base import Record, sealed
+from qamem.domain.learning import plans
+from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Discovery, PlanItem
-from qamem.domain.trust.secret_patterns import scrub_patterns
 
 _Text = Annotated[str, Meta(max_length=500)]
 
@@ -57,7 +57,7 @@ def save_test_plan(call: Call, arguments: PlanArguments) -> SavedPlan:
     one that cites nothing, or an id that the scanner did not produce, is rejected.
     """
     with call.memory.read(call.checkout) as reader:
-        present = catalogue.present(call, reader.view)
+        present = repo_contents.present(call, reader.view)
         once_found = {record.id for record in reader.view.records(Discovery)}
         saved = plans.latest(reader.view.records(PlanItem))
     result = SavedPlan([], [], None)

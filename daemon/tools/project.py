@@ -7,10 +7,10 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from qamem.daemon.calls import Call
-from qamem.daemon.case_memory import CaseMemory, Fragile, Group, sequence_groups
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.case_memory import CaseMemory, Fragile, Group, sequence_groups
 from qamem.daemon.registry import Arguments, described, tool
 from qamem.daemon.repair.warnings import warning_for
+from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.recall import RecallArguments, memory_recall
 from qamem.daemon.tools.sessions import SessionId
 from qamem.domain.learning.facts import FailureFact

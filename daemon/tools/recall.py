@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
+from qamem.daemon.recall import attempts
+from qamem.daemon.recall.recall import Answer, Ranked, Reason, Request, recall
+from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
-from qamem.daemon.search import attempts
-from qamem.daemon.search.indexer import Part
-from qamem.daemon.search.recall import Answer, Ranked, Reason, Request, recall
-from qamem.daemon.search.retrieval import Mode
+from qamem.daemon.store.indexer import Part
 from qamem.domain.learning.facts import LearningType, RepairFact
 from qamem.domain.learning.learnings import Freshness
 from qamem.domain.times import iso

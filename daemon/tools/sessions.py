@@ -11,8 +11,8 @@ from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
 from qamem.domain.learning import sessions
+from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Session, ToolCall
-from qamem.domain.trust.secret_patterns import scrub_patterns
 from qamem.rollups import View
 from qamem.rollups.sessions import standing_of
 

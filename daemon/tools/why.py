@@ -5,9 +5,9 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
-from qamem.daemon.reader import Reader
+from qamem.daemon.recall.recall import Ranked, Request, recall
 from qamem.daemon.registry import Arguments, Result, described, tool
-from qamem.daemon.search.recall import Ranked, Request, recall
+from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import UsageError
 from qamem.domain.learning.learnings import Belief, Freshness, Mark, State
 from qamem.domain.search import scoring

@@ -7,18 +7,18 @@ from typing import Annotated
 from msgspec import Meta
 
 from qamem.daemon.calls import Call
-from qamem.daemon.page_models import ElementRow, elements_of
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.page_models import ElementRow, elements_of
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
 from qamem.daemon.repair.warnings import warning_for
+from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
 from qamem.domain.learning.facts import LocatorFact, RouteFact, VisitFact
 from qamem.domain.learning.learnings import STABLE_AFTER, Belief, Learning
+from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Category, Insight
 from qamem.domain.times import iso
 from qamem.domain.trust.gate import note_fact
-from qamem.domain.trust.secret_patterns import scrub_patterns
 from qamem.rollups import lookups
 
 PageFilter = Annotated[str | None, described("Part of a page's path, or a full URL.")]

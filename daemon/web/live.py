@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from aiohttp import WSCloseCode, web
 
-from qamem.daemon.host import Host
-from qamem.daemon.serving.lifetime import Lifetime
+from qamem.daemon.server.host import Host
+from qamem.daemon.server.lifetime import Lifetime
 
 
 class Live:

@@ -13,9 +13,9 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Message
 
 from qamem.daemon.calls import Caller
-from qamem.daemon.host import Host
-from qamem.daemon.serving import dispatch
-from qamem.daemon.serving.mcp_server import Context, build_server
+from qamem.daemon.server import dispatch
+from qamem.daemon.server.host import Host
+from qamem.daemon.server.mcp_server import Context, build_server
 
 
 class McpEndpoint:

@@ -18,9 +18,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from qamem.daemon.calls import Caller
-from qamem.daemon.host import Host
-from qamem.daemon.serving import api
-from qamem.daemon.serving.lifetime import Lifetime
+from qamem.daemon.server import api
+from qamem.daemon.server.host import Host
+from qamem.daemon.server.lifetime import Lifetime
 from qamem.daemon.web import views
 from qamem.daemon.web.access import HEADERS, LOOPBACK, Access
 from qamem.daemon.web.live import Live

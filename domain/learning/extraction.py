@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from qamem.domain.base import Value
-from qamem.domain.learning.detours import is_astray
+from qamem.domain.diagnosis.wrong_page import is_astray
 from qamem.domain.learning.facts import (
     AssertionFact,
     Fact,
@@ -16,8 +16,8 @@ from qamem.domain.learning.facts import (
 )
 from qamem.domain.learning.learnings import Mark
 from qamem.domain.locators import from_stored
-from qamem.domain.reading.failures import fingerprint, is_unexplained
 from qamem.domain.runs import Failure, Run, Step
+from qamem.domain.timeline.failures import fingerprint, is_unexplained
 
 _PAGE_MATCHERS = ("toHaveURL", "toHaveTitle")
 

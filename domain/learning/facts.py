@@ -8,9 +8,9 @@ from typing import ClassVar, Literal, get_args
 
 from qamem.domain.base import Value, digest
 from qamem.domain.locators import Role, Text, from_stored
+from qamem.domain.pages.tree import Element
 from qamem.domain.records import Category
 from qamem.domain.runs import Cause, FailureClass, TransitionKind
-from qamem.domain.structure import Element
 
 LearningType = Literal[
     "stable_locator",

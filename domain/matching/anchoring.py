@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from qamem.domain.layout import Layout, Place
-from qamem.domain.matching.likeness import Clue, contradict, family, meaning, tokens
+from qamem.domain.matching.element_similarity import Clue, contradict, family, meaning, tokens
+from qamem.domain.pages.layout import Layout, Place
 
 Name = tuple[str, tuple[str, ...]]  # a family of roles, and words
 

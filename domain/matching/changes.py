@@ -1,10 +1,10 @@
 """How a page changed, in the roles and names that a page model lists."""
 
 from qamem.domain.base import Value
-from qamem.domain.layout import Layout
-from qamem.domain.matching.likeness import likeness
+from qamem.domain.matching.element_similarity import likeness
 from qamem.domain.matching.pairing import GONE
-from qamem.domain.structure import Element, Node, listed_elements
+from qamem.domain.pages.layout import Layout
+from qamem.domain.pages.tree import Element, Node, listed_elements
 
 # Past this many, the page is another page, and looking for new names would only invent them.
 _MAX_RENAMED = 50

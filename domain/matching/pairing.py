@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from qamem.domain.layout import Layout, Place
 from qamem.domain.matching.anchoring import Anchoring
-from qamem.domain.matching.likeness import Clue, Likeness, could_become, likeness
-from qamem.domain.structure import Element, Node
+from qamem.domain.matching.element_similarity import Clue, Likeness, could_become, likeness
+from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.tree import Element, Node
 
 # The odds of "it is gone", which a match has to beat.
 GONE = 2.5

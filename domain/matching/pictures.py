@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from qamem.domain.trust.secret_patterns import REDACTED
+from qamem.domain.privacy.secret_patterns import REDACTED
 
 _SETS = "bi|bx[sl]?|fa|feather|ion(?:-ios|-md)?|la|lucide|mdi|oi|ph|pi|ri|ti|uil"
 SET_PREFIX = re.compile(rf"^(?:{_SETS}|(?:[a-z]{{1,20}}-)?[a-z]{{0,20}}icons?)[-_]+")

@@ -6,8 +6,6 @@ Whenever an answer would rest on what is left out, there is no answer.
 
 from collections.abc import Callable, Iterable, Sequence
 
-from qamem.domain import css
-from qamem.domain.layout import Layout, Place
 from qamem.domain.locators import (
     By,
     EnterFrame,
@@ -21,8 +19,10 @@ from qamem.domain.locators import (
     Role,
     Text,
     Visible,
+    css,
 )
-from qamem.domain.structure import ELISION, HANDLES, LABELLED, NAMED_BY_CONTENT, Node, is_lasting
+from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.tree import ELISION, HANDLES, LABELLED, NAMED_BY_CONTENT, Node, is_lasting
 
 _KEPT_WHOLE = HANDLES | {"alt", "aria-label", "name", "placeholder", "title", "type"}
 _NEVER_COLLAPSED = frozenset(

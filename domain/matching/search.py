@@ -3,15 +3,14 @@
 import math
 from itertools import chain
 
-from qamem.domain import css
 from qamem.domain.base import Value
-from qamem.domain.layout import Place
-from qamem.domain.locators import By, Locator, Query, Role, Text
-from qamem.domain.matching.likeness import in_same_item, mentions, tokens
+from qamem.domain.locators import By, Locator, Query, Role, Text, css
+from qamem.domain.matching.element_similarity import in_same_item, mentions, tokens
 from qamem.domain.matching.pairing import GONE, Match, Page, Pairing
 from qamem.domain.matching.resolving import Resolver
 from qamem.domain.matching.writing import Writer
-from qamem.domain.structure import ICON, Element, Node
+from qamem.domain.pages.layout import Place
+from qamem.domain.pages.tree import ICON, Element, Node
 
 _CONSIDERED = 6
 _OFFERED = 3

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from qamem.domain.layout import Layout, Place
 from qamem.domain.locators import (
     By,
     EnterFrame,
@@ -26,8 +25,9 @@ from qamem.domain.locators import (
     from_parts,
 )
 from qamem.domain.matching.resolving import Resolver, shown_text
-from qamem.domain.structure import ELISION, TEST_IDS, Node
-from qamem.domain.trust.secret_patterns import REDACTED
+from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.tree import ELISION, TEST_IDS, Node
+from qamem.domain.privacy.secret_patterns import REDACTED
 
 Parts = tuple[Part, ...]
 # What was left out or scrubbed, and an icon font's glyphs, which nobody would type into a test.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import takewhile
 
-from qamem.domain.reading.error_text import without_colours
+from qamem.domain.timeline.error_text import without_colours
 
 # Each failure's heading, from Playwright's runner or from pytest.
 _HEADING = re.compile(r"^(?: *\d+\) .* \u203a |_{3,} \S)", re.M)

@@ -18,9 +18,9 @@ from qamem.domain.learning.facts import (
     RouteFact,
 )
 from qamem.domain.locators import Role, from_code, words
+from qamem.domain.pages.tree import Element
 from qamem.domain.search.places import places_in_learning
 from qamem.domain.search.terms import as_borrowed, spelled_out, terms, whole_locators
-from qamem.domain.structure import Element
 
 _LONGEST_LABEL = 80
 # What a spec's path says only of its being a test.

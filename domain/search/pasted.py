@@ -8,12 +8,12 @@ import re
 from typing import NamedTuple
 
 from qamem.domain.locators import find_in_prose
-from qamem.domain.reading.error_text import without_colours
-from qamem.domain.reading.failures import classify
 from qamem.domain.runs import Failure
 from qamem.domain.search import consoles
 from qamem.domain.search.cues import FRAMING
 from qamem.domain.search.terms import handles, terms
+from qamem.domain.timeline.error_text import without_colours
+from qamem.domain.timeline.failures import classify
 
 _SIGNS = (
     r"\b(?:[Ll]ocator|[Pp]age|[Ff]rame)\.\w{1,30}:(?=\s)|Call log:|Timed out \d{1,9}ms"

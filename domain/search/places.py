@@ -7,7 +7,7 @@ A place is a term for one whole page, and says whether one is at that page or go
 import re
 from collections.abc import Iterator
 
-from qamem.domain.pages import page_name
+from qamem.domain.pages.names import page_name
 from qamem.domain.search.terms import as_place
 
 # Not straight after a quote, where it is a part of a locator or an expected value.

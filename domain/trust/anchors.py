@@ -21,8 +21,8 @@ from qamem.domain.locators import (
     find_in_prose,
     from_parts,
 )
-from qamem.domain.pages import is_loopback, page_name
-from qamem.domain.structure import Element
+from qamem.domain.pages.names import is_loopback, page_name
+from qamem.domain.pages.tree import Element
 
 _VALUE = r"""(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>[\w-]+(?:[.:/][\w-]+)*))"""
 _IN_PROSE = re.compile(

@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.sync_api import Browser, Error
 
-from qamem.domain.pages import origin_of
+from qamem.domain.pages.names import origin_of
 
 
 class Fence:

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, Page
 
+from qamem.domain.diagnosis.probing import PagePlan, Sight, Target
 from qamem.domain.locators import EnterFrame, from_code
 from qamem.domain.matching import candidates
-from qamem.domain.pages import page_name
-from qamem.domain.repair.probing import PagePlan, Sight, Target
+from qamem.domain.pages.names import page_name
 from qamem.evidence.live.fence import Fence
-from qamem.evidence.structure import read_role_yaml
+from qamem.evidence.page_tree import read_role_yaml
 
 _LOAD_MS = 30_000
 _POLL_MS = 100

@@ -10,10 +10,10 @@ from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import Browser, BrowserContext, Error, StorageState
 
+from qamem.domain.diagnosis.probing import PagePlan, Sight
 from qamem.domain.errors import InputError, UsageError
-from qamem.domain.pages import origin_of, page_name
-from qamem.domain.repair.probing import PagePlan, Sight
-from qamem.evidence.browser import launch_chromium
+from qamem.domain.pages.names import origin_of, page_name
+from qamem.evidence.live.browser import launch_chromium
 from qamem.evidence.live.fence import Fence
 from qamem.evidence.live.looking import NotReachedError, sights_on
 

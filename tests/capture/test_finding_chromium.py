@@ -1,7 +1,7 @@
 import pytest
 
 from qamem.domain.errors import UnavailableError
-from qamem.evidence.browser import find_chromium, launch_chromium
+from qamem.evidence.live.browser import find_chromium, launch_chromium
 
 
 @pytest.fixture

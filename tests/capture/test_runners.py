@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from qamem.domain.base import script_hash
-from qamem.domain.reading.joining import join
-from qamem.domain.structure import listed_elements
+from qamem.domain.pages.tree import listed_elements
+from qamem.domain.timeline.joining import join
 from qamem.evidence import read_artefacts
 from tests.support import suites
 from tests.support.workspaces import Live

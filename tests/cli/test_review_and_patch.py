@@ -11,14 +11,14 @@ from typing import get_args
 import pytest
 from markdown_it import MarkdownIt
 
-from qamem.cli import telling
+from qamem.cli import phrases
 from qamem.cli.patching import rewrites
+from qamem.domain.diagnosis.rewriting import definitions_in, rewritten
 from qamem.domain.errors import InputError
+from qamem.domain.learning.changes import KINDS
 from qamem.domain.learning.facts import FactType
-from qamem.domain.learning.review import KINDS
 from qamem.domain.locators import find_in_source, from_code, from_selector
-from qamem.domain.repair.rewriting import definitions_in, rewritten
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 from qamem.watch import ScriptHashes
 from tests.support.auditing import STORY
 from tests.support.corpus import SHOP
@@ -91,8 +91,8 @@ def test_the_shop_is_audited_and_patched_from_the_terminal_and_the_patch_works(l
 
 def test_every_type_of_fact_and_kind_of_change_has_its_words():
     types = [each for group in get_args(FactType) for each in get_args(group)]
-    assert len({telling.noun({"type": each}) for each in types}) == len(types) > 0
-    assert tuple(telling.KINDS) == KINDS
+    assert len({phrases.noun({"type": each}) for each in types}) == len(types) > 0
+    assert tuple(phrases.KINDS) == KINDS
 
 
 def test_stored_text_stays_text_in_markdown(live):

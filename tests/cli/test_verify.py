@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from qamem.domain.diagnosis.probing import PagePlan, Target
 from qamem.domain.errors import InputError, UsageError
-from qamem.domain.repair.probing import PagePlan, Target
 from qamem.evidence.live import Site, look_at
 from tests.support.records import record, step
 from tests.support.sites import site

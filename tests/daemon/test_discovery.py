@@ -3,7 +3,7 @@ import json
 
 from mcp import Client, StdioServerParameters
 
-from qamem.evidence.discovery import scan
+from qamem.evidence.repo_scan import scan
 from tests.support.records import record, step
 from tests.support.workspaces import QAMEM
 

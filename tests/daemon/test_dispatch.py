@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qamem.daemon.serving import dispatch
-from qamem.daemon.serving.capping import capped
-from qamem.daemon.workspace import Workspace
+from qamem.daemon.server import dispatch
+from qamem.daemon.server.capping import capped
+from qamem.daemon.store.workspace import Workspace
 from qamem.domain.errors import InputError, UsageError
 from tests.support.records import record, step
 

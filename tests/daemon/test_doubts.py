@@ -2,7 +2,7 @@
 
 import pytest
 
-from qamem.daemon.memory import now_ms
+from qamem.daemon.store.memory import now_ms
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
 from qamem.domain.records import Probe

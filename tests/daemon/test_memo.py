@@ -1,4 +1,4 @@
-from qamem.daemon.memo import Conclusion, Memo
+from qamem.daemon.store.cache import Conclusion, Memo
 
 
 def conclusion(size):

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from qamem.daemon.search import attempts
+from qamem.daemon.recall import attempts
 from qamem.domain.errors import UsageError
 from tests.support.corpus import SHOP
 from tests.support.records import ORIGIN, record, step

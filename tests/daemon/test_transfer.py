@@ -8,9 +8,9 @@ import pytest
 
 from qamem.domain.base import sealed
 from qamem.domain.errors import InputError, UsageError
+from qamem.domain.pages.tree import Node, PageView
 from qamem.domain.records import Insight, Session
 from qamem.domain.runs import Case, Failure, Observation, Step, Visit, run_id
-from qamem.domain.structure import Node, PageView
 from qamem.pg_index.cluster import home_of
 from tests.support.answers import answers, selector
 from tests.support.records import record, step

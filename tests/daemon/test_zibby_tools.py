@@ -2,7 +2,7 @@ from unittest import mock
 
 import pytest
 
-from qamem.daemon.reader import Reader
+from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import UsageError
 from tests.support.beliefs import beliefs, saved, selectors
 from tests.support.records import record, step

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from qamem.dolt_schema.checking import examine
 from qamem.domain.base import sealed
 from qamem.domain.errors import InputError, StoreError, UsageError
-from qamem.domain.structure import Node, PageView
+from qamem.domain.pages.tree import Node, PageView
 from qamem.domain.times import iso
 from tests.support import strategies
 from tests.support.sealed import START, minute, note, observation

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from qamem.dolt_schema.rows import rows_of
 from qamem.dolt_schema.tables import RECORD_TABLES, TABLE_OF
-from qamem.domain import records, runs, structure
+from qamem.domain import records, runs
 from qamem.domain.base import Dated, Record, sealed
 from qamem.domain.errors import InputError
+from qamem.domain.pages import tree
 from tests.support.sealed import observation
 
 TABLES = [each for table in RECORD_TABLES for each in (table, *table.parts.values())]
@@ -17,7 +18,7 @@ TABLES = [each for table in RECORD_TABLES for each in (table, *table.parts.value
 def test_every_kind_of_record_has_a_table():
     kinds = {
         kind
-        for module in (records, runs, structure)
+        for module in (records, runs, tree)
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Record)
     }

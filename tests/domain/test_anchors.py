@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qamem.domain.locators import parse
-from qamem.domain.structure import Element
+from qamem.domain.pages.tree import Element
 from qamem.domain.trust.anchors import Anchor, anchors_in, anchors_of
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qamem.domain.reading.failures import classify, fingerprint, first_error
+from qamem.domain.timeline.failures import classify, fingerprint, first_error
 from tests.support.corpus import SHOP
 from tests.support.traces import drafts_in
 

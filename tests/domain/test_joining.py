@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from qamem.domain.base import sealed
-from qamem.domain.reading.joining import day_before, join, join_key, span
 from qamem.domain.runs import Case, Failure, Observation, Step
+from qamem.domain.timeline.joining import day_before, join, join_key, span
 
 NOON = 1_778_846_400_000
 CASE = Case("tests/pay.spec.ts", "pays", (), "chromium")

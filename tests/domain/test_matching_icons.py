@@ -1,9 +1,9 @@
 import pytest
 
-from qamem.domain.layout import Layout
 from qamem.domain.locators import parse
 from qamem.domain.matching import candidates, resolve
 from qamem.domain.matching.pictures import picture, pictures
+from qamem.domain.pages.layout import Layout
 from tests.support.trees import dom_tree, role_tree
 
 BROKEN = parse("#gone")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qamem.domain.pages import origin_of, page_filter, page_name
+from qamem.domain.pages.names import origin_of, page_filter, page_name
 
 OWN = "http://localhost:3000"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"

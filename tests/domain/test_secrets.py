@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qamem.domain.locators import from_selector
+from qamem.domain.pages.tree import Node, PageView
+from qamem.domain.privacy.secrets import REDACTED, Secrets, scrub_patterns
 from qamem.domain.runs import Case, Observation, Step, Transition
-from qamem.domain.structure import Node, PageView
-from qamem.domain.trust.secrets import REDACTED, Secrets, scrub_patterns
 
 
 def knowing(*values):

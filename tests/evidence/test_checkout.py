@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from qamem.domain.base import script_hash
-from qamem.evidence.paths import Checkout
+from qamem.evidence.files.paths import Checkout
 from tests.support.artefacts import SHOP, harvest_of, json_report, run_record, runs_of, saved
 
 SPEC = "tests/pay.spec.ts"

@@ -9,7 +9,7 @@ from functools import cache
 import msgspec
 import pytest
 
-from qamem.domain.reading.joining import join
+from qamem.domain.timeline.joining import join
 from tests.support.artefacts import CORPUS, SHOP, harvest_of, runs_of, saved, zipped
 
 ANSWERS = json.loads((SHOP / "expected.json").read_text())

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qamem.evidence.discovery import scan
+from qamem.evidence.repo_scan import scan
 
 NAMES = sorted(path.stem for path in Path(__file__).with_name("repositories").glob("*.txt"))
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from qamem.evidence import limits
+from qamem.evidence.files import limits
 from tests.support.artefacts import (
     CORPUS,
     HOST,

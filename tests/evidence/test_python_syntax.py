@@ -2,7 +2,7 @@ import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from qamem.evidence import python_syntax
+from qamem.evidence.files import python_syntax
 
 SOURCE = b"def test(page):\n    if page:\n        page.locator('#a').click(timeout=[1, 2])\n" * 300
 

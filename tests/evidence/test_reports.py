@@ -5,7 +5,7 @@ import re
 import shutil
 import zipfile
 
-from qamem.domain.reading.joining import join
+from qamem.domain.timeline.joining import join
 from tests.support.artefacts import (
     SHOP,
     harvest_of,

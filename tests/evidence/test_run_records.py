@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
-from qamem.domain.reading.failures import fingerprint, is_unexplained
 from qamem.domain.runs import Transition
+from qamem.domain.timeline.failures import fingerprint, is_unexplained
 from tests.support.artefacts import (
     HOST,
     MISSING,

@@ -9,9 +9,9 @@ import pytest
 
 from qamem.domain.base import sealed
 from qamem.domain.errors import InputError
-from qamem.domain.reading.joining import join
-from qamem.evidence import limits
-from qamem.evidence.trace import markup
+from qamem.domain.timeline.joining import join
+from qamem.evidence.files import limits
+from qamem.evidence.readers.trace import markup
 from tests.support.artefacts import harvest_of, reason_for, saved, zipped
 from tests.support.corpus import SHOP
 from tests.support.effort import times

@@ -2,8 +2,8 @@
 
 import pytest
 
-from qamem.domain.reading.definers import Definers, Suite
 from qamem.domain.runs import Step
+from qamem.domain.scripts.definers import Definers, Suite
 from qamem.domain.times import iso
 from tests.support.artefacts import CORPUS, json_report, runs_of, saved
 from tests.support.beliefs import selectors

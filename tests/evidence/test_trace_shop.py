@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from qamem.domain.base import script_hash
-from qamem.domain.structure import listed_elements
+from qamem.domain.pages.tree import listed_elements
 from tests.support.corpus import SHOP
 from tests.support.traces import drafts_in
 

@@ -13,6 +13,7 @@ from qamem.dolt_schema import exports, open_store, remotes
 from qamem.dolt_schema.migrations import MIGRATIONS
 from qamem.dolt_schema.transfer import chapters_of
 from qamem.domain.base import sealed
+from qamem.domain.pages.tree import Node, PageView
 from qamem.domain.records import (
     Decision,
     Discovery,
@@ -23,7 +24,6 @@ from qamem.domain.records import (
     ToolCall,
 )
 from qamem.domain.runs import Case, Failure, Observation, Step, Visit, run_id
-from qamem.domain.structure import Node, PageView
 from tests.support.sealed import START, minute, note, observation
 
 

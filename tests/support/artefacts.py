@@ -5,7 +5,7 @@ import json
 import zipfile
 from pathlib import Path
 
-from qamem.domain.reading.joining import join
+from qamem.domain.timeline.joining import join
 from qamem.evidence import read_artefacts
 from tests.support.corpus import SHOP
 

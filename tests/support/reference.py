@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from qamem.daemon import registry
-from qamem.daemon.serving import shapes
+from qamem.daemon.server import shapes
 
 PAGE = Path(__file__).parents[2] / "docs" / "tools.md"
 _HEAD = """\

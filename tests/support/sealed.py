@@ -1,9 +1,9 @@
 """Small sealed records for tests of the store."""
 
 from qamem.domain.base import sealed
+from qamem.domain.pages.tree import Element
 from qamem.domain.records import Insight
 from qamem.domain.runs import Case, Observation, Step, Transition, Visit
-from qamem.domain.structure import Element
 from qamem.domain.times import from_iso
 
 START = from_iso("2026-05-15T14:00:00Z")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from qamem.evidence.browser import QUIET_ARGUMENTS, find_chromium
+from qamem.evidence.live.browser import QUIET_ARGUMENTS, find_chromium
 
 SUITES = Path(__file__).parents[1] / "suites"
 SECRETS = ("FAKE-phrase-0815", "FAKE-query-4711", "FAKE-header-1234")

@@ -3,8 +3,8 @@
 import zipfile
 from functools import cache
 
-from qamem.evidence.archive import open_archive
-from qamem.evidence.trace import read_trace
+from qamem.evidence.files.archive import open_archive
+from qamem.evidence.readers.trace import read_trace
 from tests.support.corpus import SHOP
 
 DESK = SHOP.parent / "desk"

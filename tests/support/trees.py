@@ -4,8 +4,8 @@ import json
 import textwrap
 import zipfile
 
-from qamem.domain.layout import Layout
-from qamem.evidence.structure import Snapshots, read_role_yaml
+from qamem.domain.pages.layout import Layout
+from qamem.evidence.page_tree import Snapshots, read_role_yaml
 
 
 def snapshots_of(trace, skip=()):

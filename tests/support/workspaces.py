@@ -14,9 +14,9 @@ from unittest import mock
 
 from qamem import client
 from qamem.daemon.calls import Caller
-from qamem.daemon.host import Host
-from qamem.daemon.serving import dispatch
-from qamem.daemon.workspace import Workspace
+from qamem.daemon.server import dispatch
+from qamem.daemon.server.host import Host
+from qamem.daemon.store.workspace import Workspace
 from tests.support.corpus import SHOP, put_sources
 
 QAMEM = str(Path(sys.executable).with_name("qamem"))

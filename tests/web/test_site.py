@@ -19,7 +19,7 @@ from playwright.sync_api import expect
 from qamem.client import launch
 from qamem.client.location import Address
 from qamem.domain.base import script_hash
-from qamem.evidence.browser import launch_chromium
+from qamem.evidence.live.browser import launch_chromium
 from tests.support.corpus import SHOP
 from tests.support.records import record, step
 from tests.support.waiting import wait_until

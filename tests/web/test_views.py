@@ -3,8 +3,8 @@
 import msgspec
 import pytest
 
-from qamem.daemon.search import attempts
-from qamem.daemon.serving.capping import capped
+from qamem.daemon.recall import attempts
+from qamem.daemon.server.capping import capped
 from qamem.daemon.web import views
 from qamem.domain.base import script_hash
 from qamem.domain.errors import UsageError

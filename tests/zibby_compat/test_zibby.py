@@ -8,7 +8,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from benchmarks import agent
-from qamem.evidence.browser import find_chromium
+from qamem.evidence.live.browser import find_chromium
 from qamem.zibby_compat import middleware
 from qamem.zibby_compat.prompt import PROMPT
 from tests.support.records import record, step

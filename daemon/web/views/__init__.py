@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from qamem.daemon.calls import Call, Caller
-from qamem.daemon.host import Host
 from qamem.daemon.registry import Arguments, Result
-from qamem.daemon.serving import dispatch
+from qamem.daemon.server import dispatch
+from qamem.daemon.server.host import Host
 from qamem.daemon.web.views import history, learning, locators, notes, overview, pages, recall
 from qamem.domain.errors import UsageError
 

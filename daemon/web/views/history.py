@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from qamem.daemon.audit.review import Review, review
+from qamem.daemon.audit.diff import Review, review
 from qamem.daemon.calls import Call
 from qamem.daemon.operations.history import Log, LogArguments, log
 from qamem.daemon.registry import Arguments

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from qamem.daemon.audit.inquiry import RunStory, why
 from qamem.daemon.audit.life import Life
+from qamem.daemon.audit.why import RunStory, why
 from qamem.daemon.calls import Call
-from qamem.daemon.reader import Reader
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.repair import diagnosis
 from qamem.daemon.repair.rows import Diagnosis
 from qamem.daemon.repair.warnings import warning_for
+from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.why import Why, WhyArguments, memory_why
 from qamem.daemon.web.views.locators import Status, row_of
 from qamem.domain.errors import InputError, UsageError

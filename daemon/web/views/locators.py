@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from qamem.daemon.audit.rows import element_words
 from qamem.daemon.calls import Call
-from qamem.daemon.deletions import is_deleted
-from qamem.daemon.naming import typed_locator
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.deleted_tests import is_deleted
+from qamem.daemon.queries.locator_lookup import typed_locator
 from qamem.daemon.registry import Arguments, Result
+from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import LocatorFact
 from qamem.domain.learning.learnings import Belief, Mark

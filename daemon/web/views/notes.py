@@ -2,8 +2,8 @@
 
 from itertools import chain, islice
 
-from qamem.daemon import notes
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import notes
 from qamem.daemon.registry import Arguments, Result
 
 _LINES = 500

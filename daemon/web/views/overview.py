@@ -7,10 +7,10 @@ from msgspec import Meta
 from qamem.daemon.audit import rows
 from qamem.daemon.audit.rows import RunRef, Subject
 from qamem.daemon.calls import Call
-from qamem.daemon.deletions import is_deleted
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.deleted_tests import is_deleted
 from qamem.daemon.registry import Arguments, Result
-from qamem.daemon.search.indexer import IndexStatus
+from qamem.daemon.store.indexer import IndexStatus
+from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.graph import Summary, summary_of
 from qamem.daemon.web.views import locators
 from qamem.daemon.web.views.locators import LocatorRow, Status

@@ -1,9 +1,9 @@
 """The application's map: its pages, the ways between them, and one page's elements."""
 
 from qamem.daemon.calls import Call
-from qamem.daemon.page_models import elements_of
-from qamem.daemon.reader import Reader
+from qamem.daemon.queries.page_models import elements_of
 from qamem.daemon.registry import Arguments, Result
+from qamem.daemon.store.reader import Reader
 from qamem.daemon.web.views.locators import row_of
 from qamem.domain.learning.facts import RouteFact, VisitFact, locator_id
 from qamem.domain.learning.learnings import Learning, State

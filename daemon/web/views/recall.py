@@ -10,12 +10,12 @@ import msgspec
 from qamem.daemon.audit import rows
 from qamem.daemon.audit.rows import RunRef, Subject
 from qamem.daemon.calls import Call
+from qamem.daemon.recall.recall import Reason
+from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Result
-from qamem.daemon.search.indexer import Part
-from qamem.daemon.search.recall import Reason
-from qamem.daemon.search.retrieval import Mode
-from qamem.daemon.serving import dispatch
-from qamem.daemon.serving.capping import capped
+from qamem.daemon.server import dispatch
+from qamem.daemon.server.capping import capped
+from qamem.daemon.store.indexer import Part
 from qamem.daemon.tools.recall import RecallArguments, reply_to, search
 from qamem.domain.learning.learnings import State
 from qamem.domain.search.scoring import Score

@@ -1,0 +1,176 @@
+"""What memory came to believe, and stopped believing, between any two commits.
+
+The rollups keep each fact as every commit of one chain left it. A commit from the other side of a
+merge is not on that chain. It is reached from the head instead, by retracting what it lacks in a
+transaction that is then undone. Either way the cost follows the difference, not the history.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import field
+
+from qamem.daemon.audit.causes import Span
+from qamem.daemon.audit.rows import CommitRef, Event
+from qamem.daemon.registry import Result
+from qamem.daemon.store.checkout import Checkout, Hashes
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.reader import Reader
+from qamem.dolt_schema import Commit
+from qamem.domain.base import sealed
+from qamem.domain.learning.changes import KINDS, Kind, change_between
+from qamem.domain.learning.facts import LocatorFact
+from qamem.domain.learning.learnings import Belief, is_current
+from qamem.domain.records import Decision, JournalEntry
+from qamem.domain.times import iso
+from qamem.rollups import View, history, lookups, scripts
+from qamem.rollups.runs import FAILED, PASSED
+
+_SURE_PREFIX = 8
+_TYPES_FIRST = ("healing_outcome", "stable_locator")
+
+
+class End(CommitRef):
+    message: str
+
+
+class RunCounts(Result):
+    """The runs that one end has evidence of and the other lacks, less any retracted since."""
+
+    total: int
+    passed: int
+    failed: int
+
+
+class Review(Result):
+    start: End = field(name="from")
+    end: End = field(name="to")
+    backward: bool  # `to` is the older
+    runs: RunCounts
+    edits: list[str]
+    counts: dict[Kind, int]
+    changes: list[Event]  # what needs attention first
+
+
+class _Side(NamedTuple):
+    """A commit as the chain's `position`, less some records, which `moved` some facts."""
+
+    reader: Reader
+    position: int
+    lacks: frozenset[str] = frozenset()
+    moved: frozenset[str] = frozenset()
+
+
+def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEAD") -> Review:
+    """Each ref is a hash, HEAD~n, a tag or a time. With no start, what `end` itself changed."""
+    checkout = memory.checkout(root)
+    checkout.watcher.flush()
+    new = _commit(memory, end)
+    old = _commit(memory, start or _commit_before(memory, new))
+    with _side(memory, checkout, old.hash) as first:
+        hashes = _hashes(first.reader)
+    with _side(memory, checkout, new.hash) as second:
+        edited = {path for path, now in _hashes(second.reader).items() if hashes.get(path) != now}
+        low, high = sorted((first.position, second.position))
+        changed = {*View(second.reader.view.db, high).changed_since(low)}
+        moved = {*first.moved, *second.moved}
+        ids = changed | moved | _resting_on_edits(second.reader, hashes, edited)
+        ids |= _followers(second.reader.view, low, high, changed, moved)
+        after = _beliefs(second.reader, ids)
+    with _side(memory, checkout, old.hash) as first:
+        before = _beliefs(first.reader, ids)
+    with memory.read(root) as reader:
+        keys = history.evidence_between(reader.view, low, high) ^ first.lacks ^ second.lacks
+        span = Span(reader, high, keys, edited)
+        changes = [
+            span.event(kind, before.get(each), after.get(each))
+            for each in ids
+            if (kind := change_between(before.get(each), after.get(each)))
+        ]
+    changes.sort(key=_order)
+    grades = [each.grade for each in span.arrivals.values()]
+    on_chain = not (first.lacks or second.lacks)
+    return Review(
+        start=_end(old),
+        end=_end(new),
+        backward=second.position < first.position if on_chain else new.at < old.at,
+        runs=RunCounts(len(grades), sum(g >= PASSED for g in grades), grades.count(FAILED)),
+        edits=sorted(edited),
+        counts=dict(Counter(change.kind for change in changes)),
+        changes=changes,
+    )
+
+
+def _commit(memory: Memory, ref: str) -> Commit:
+    """The store finds a short hash by reading its whole log, and the chain has an index."""
+    if len(ref) >= _SURE_PREFIX and ref not in memory.store.tags():
+        with memory.read() as reader:
+            ref = history.hash_starting(reader.view, ref) or ref
+    return memory.store.commit_of(ref)
+
+
+def _end(commit: Commit) -> End:
+    return End(commit.hash, iso(commit.at), commit.message.partition("\n")[0])
+
+
+def _commit_before(memory: Memory, commit: Commit) -> str:
+    """Of a merge's parents, the one that this workspace came by. A pull brought the rest."""
+    with memory.read() as reader:
+        return next(filter(reader.view.at, commit.parents), (*commit.parents, commit.hash)[0])
+
+
+@contextmanager
+def _side(memory: Memory, checkout: Checkout, commit: str) -> Iterator[_Side]:
+    with memory.read(checkout.root) as reader:
+        if view := reader.view.at(commit):
+            yield _Side(Reader(view, checkout), view.position)
+            return
+    with memory.exclusive(), memory.rollups.write() as writer:
+        later = memory.store.changes(commit, memory.store.head())
+        lacks = frozenset(record.key for record in later)
+        rewind = Decision(at=0, kind="retract", targets=tuple(lacks), reason="")
+        moved = frozenset(writer.apply([sealed(rewind)]).facts)
+        journal = [each for each in later if isinstance(each, JournalEntry)]
+        hashes = {
+            entry.subject: entry.before
+            for entry in sorted(journal, key=lambda entry: -entry.at)
+            if (entry.kind, entry.checkout) == ("edit", checkout.name)
+        }
+        view = writer.view
+        yield _Side(Reader(view, checkout, hashes), view.position, lacks, moved)
+        view.db.rollback()
+
+
+def _hashes(reader: Reader) -> Hashes:
+    return {path: reader.hash_of(path) for path in scripts.cited_paths(reader.view)}
+
+
+def _resting_on_edits(reader: Reader, before: Hashes, edited: set[str]) -> set[str]:
+    turned = [
+        number
+        for number, cited in scripts.script_sets_with(reader.view, edited)
+        if is_current(cited, before.get) != is_current(cited, reader.hash_of)
+    ]
+    return set(scripts.facts_resting_on(reader.view, turned))
+
+
+def _followers(view: View, low: int, high: int, changed: set[str], moved: set[str]) -> set[str]:
+    """Facts that can change with no mark of their own: notes, and what rests on a locator."""
+    turned = moved | {each for each in changed if history.last_turn(view, each, high) > low}
+    facts = filter(None, (history.last_known(view, each) for each in turned))
+    locators = {fact.locator for fact in facts if isinstance(fact, LocatorFact)}
+    resting = [each for code in locators for each in lookups.facts_with_locator(view, code)]
+    return {each.id for each in (*resting, *lookups.best_facts(view, "insight"))}
+
+
+def _beliefs(reader: Reader, ids: Iterable[str]) -> dict[str, Belief]:
+    return {each: reader.judge(found) for each, found in reader.view.learnings(ids).items()}
+
+
+def _order(change: Event) -> tuple[object, ...]:
+    about = change.subject
+    rank = about.type not in _TYPES_FIRST
+    return KINDS.index(change.kind), rank, about.type, about.page_url or "", about.label

@@ -1,0 +1,111 @@
+"""From whatever someone asks about to its story: a learning's id, a run's id or a locator."""
+
+import difflib
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from qamem.daemon.audit import rows
+from qamem.daemon.audit.life import Life, life_of
+from qamem.daemon.audit.rows import CommitRef, RunRef, Standing, Subject
+from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
+from qamem.daemon.registry import Result
+from qamem.daemon.store.memory import Memory
+from qamem.daemon.store.reader import Reader
+from qamem.domain.errors import InputError, UsageError
+from qamem.domain.learning.facts import Fact, locator_id
+from qamem.domain.learning.learnings import Mark
+from qamem.domain.runs import Run
+from qamem.rollups import View, history, lookups
+
+_ID = re.compile(r"[a-z]+_[0-9a-f]{12}")
+_MOST_PAGES = 20
+_MARKS_FIRST: tuple[Mark, ...] = ("failed", "missed", "replaced", "support", "held", "noted")
+
+
+class Bearing(Result):
+    """What a run says of a fact, and how the fact stands today."""
+
+    mark: Mark
+    subject: Subject
+    standing: Standing | None
+
+
+class RunStory(Result):
+    run: RunRef
+    attempt: int
+    sources: tuple[str, ...]
+    commit: CommitRef | None
+    failure: str | None
+    changed_scripts: list[str]
+    bearings: list[Bearing]
+
+
+class Story(Result):
+    """A locator has one life for each page that it was used on."""
+
+    lives: list[Life]
+    run: RunStory | None
+
+
+def why(memory: Memory, root: Path, asked: str, page: str | None = None) -> Story:
+    """Raises UsageError when memory has never heard of it."""
+    asked = asked.strip()
+    memory.checkout(root).watcher.flush()
+    with memory.read(root) as reader:
+        if run := reader.view.run(asked):
+            return Story([], _run_story(reader, run))
+        if fact := history.last_known(reader.view, asked):
+            return Story([life_of(reader, fact)], None)
+        if _ID.fullmatch(asked):
+            raise UsageError(
+                f"Nothing has the id {asked}. If it is a run that was reverted, "
+                "`qamem log` shows the revert."
+            )
+        facts = _locator_facts(reader.view, asked, page)
+        return Story([life_of(reader, fact) for fact in facts[:_MOST_PAGES]], None)
+
+
+def _locator_facts(view: View, asked: str, page: str | None) -> list[Fact]:
+    named = named_pages(view, page)
+    pages = [*(lookups.matching_pages(view, "/") or ()), None] if named is None else named
+    code = asked
+    with suppress(InputError):
+        code = typed_locator(asked).code
+    ids = [each.id for each in lookups.facts_with_locator(view, code) if each.fact.page in pages]
+    ids = [each for each in ids if each.startswith("loc_")]
+    # With no evidence left, only its history knows it.
+    ids = ids or [locator_id(each, code) for each in pages]
+    if facts := [fact for each in ids if (fact := history.last_known(view, each))]:
+        return sorted(facts, key=lambda fact: (fact.page is None, fact.page or ""))
+    known = {str(each.fact.locator) for each in lookups.best_facts(view, "stable_locator", named)}
+    near = sorted(each for each in known if asked.casefold() in each.casefold())[:3]
+    near = near or difflib.get_close_matches(code, known, cutoff=0.75)
+    hint = f"Did you mean {' or '.join(near)}?" if near else "Give a locator, or an id."
+    raise UsageError(f"No run has used {code[:200]}{f' on {page}' if page else ''}. {hint}")
+
+
+def _run_story(reader: Reader, run: Run) -> RunStory:
+    view = reader.view
+    marks = history.marks_of_run(view, run.id)
+    learnings = view.learnings(fact for fact, _ in marks)
+    bearings = [
+        Bearing(mark, rows.subject(learning.fact), rows.standing(reader.judge(learning)))
+        for fact, mark in marks
+        if (learning := learnings[fact]).fact.type != "page_visit"
+    ]
+    bearings.sort(
+        key=lambda b: (_MARKS_FIRST.index(b.mark), b.subject.page_url or "", b.subject.label)
+    )
+    [arrival] = history.arrivals(view, run.observations)
+    return RunStory(
+        run=rows.run_ref(run),
+        attempt=run.attempt or 0,
+        sources=run.sources,
+        commit=rows.commit_ref(view, arrival.position),
+        failure=run.failure.message if run.failure else None,
+        changed_scripts=sorted(
+            path for path, then in run.scripts.items() if then and reader.hash_of(path) != then
+        ),
+        bearings=bearings,
+    )

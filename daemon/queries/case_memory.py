@@ -1,0 +1,104 @@
+"""What is known of one test or spec, each part cut to what a task can afford to open with."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from qamem.daemon.queries import notes
+from qamem.daemon.store.reader import Reader
+from qamem.domain.learning import sessions
+from qamem.domain.learning.facts import FactType, FragileFact, RepairFact
+from qamem.domain.learning.learnings import Belief, Learning
+from qamem.domain.records import Session
+from qamem.rollups import lookups
+from qamem.rollups.sessions import SessionRow, all_sessions, standing_of
+
+_CONSIDERED = 200
+_REPEATED = 2
+
+
+class Fragile(NamedTuple):
+    page: str | None
+    step: str
+    locator: str | None
+    reasons: list[str]
+    was: str | None
+    evidence: tuple[str, ...]
+    stale: bool
+    failing: bool
+
+
+class Group(NamedTuple):
+    best: sessions.Standing
+    score: float
+    occurrences: int
+
+
+class CaseMemory:
+    def __init__(self, reader: Reader, spec: str | None, title: str | None) -> None:
+        self._reader = reader
+        self._specs = lookups.matching_specs(reader.view, spec)
+        self.cases = lookups.matching_cases(reader.view, self._specs, title)
+        self._facts = (
+            None if self.cases is None else lookups.facts_of_cases(reader.view, self.cases)
+        )
+
+    def stable_locators(self) -> list[Belief]:
+        """By passing runs, with any that is in doubt after those that are not."""
+        beliefs = (self._reader.judge(each) for each in self._best("stable_locator"))
+        usable = [each for each in beliefs if each.servable and each.freshness != "removed"]
+        return sorted(usable, key=lambda belief: (belief.streak > 0, belief.stale))
+
+    def fragile_steps(self) -> list[Fragile]:
+        steps: dict[tuple[str | None, str], Fragile] = {}
+        found = chain(self._best("healing_outcome"), self._best("fragile_step"))
+        for learning in sorted(found, key=lambda each: -each.tally.last_seen):
+            fact, belief = learning.fact, self._reader.judge(learning)
+            standing = belief.evidence, belief.stale, belief.streak > 0
+            if isinstance(fact, FragileFact):
+                new = Fragile(fact.page, fact.step, fact.locator, [fact.reason], None, *standing)
+            elif isinstance(fact, RepairFact) and not belief.broken:
+                step, was = fact.after, fact.before
+                new = Fragile(fact.page, step, fact.locator, ["repaired"], was, *standing)
+            else:
+                continue
+            kept = steps.setdefault((new.page, new.step), new)
+            kept.reasons.extend(reason for reason in new.reasons if reason not in kept.reasons)
+        return list(steps.values())
+
+    def repeated_failures(self) -> list[Belief]:
+        repeated = [f for f in self._best("failure_pattern") if f.tally.support >= _REPEATED]
+        return sorted(map(self._reader.judge, repeated), key=lambda belief: belief.stale)
+
+    def grounded_lines(self) -> Iterator[notes.Line]:
+        """People's lines, then agents'. With a filter, only those that bear on its tests."""
+        lines = chain(notes.file_lines(self._reader), notes.insight_lines(self._reader))
+        said = set()
+        for line in lines:
+            if line.verdict.accepted and self._bears(line) and line.verdict.line not in said:
+                said.add(line.verdict.line)
+                yield line
+
+    def _bears(self, line: notes.Line) -> bool:
+        if self._facts is None or line.spec in (self._specs or ()):
+            return True
+        return any(proof.learning.id in self._facts for proof in line.verdict.proofs)
+
+    def _best(self, kind: FactType) -> Iterable[Learning]:
+        return lookups.best_facts(self._reader.view, kind, limit=_CONSIDERED, among=self._facts)
+
+
+def sequence_groups(reader: Reader, queued: list[Session], now: int, limit: int) -> list[Group]:
+    """Sessions that called the same tools in the same order, each under its best one."""
+    members: defaultdict[str, list[tuple[float, SessionRow]]] = defaultdict(list)
+    for row in all_sessions(reader.view, queued):
+        if row.sequence:
+            members[row.sequence].append((sessions.score(row.merit, row.at, now), row))
+    leaders = [(*max(rows, key=lambda pair: pair[0]), len(rows)) for rows in members.values()]
+    leaders.sort(key=lambda leader: (not leader[1].verified, -leader[2], -leader[0]))
+    return [
+        Group(best, score, count)
+        for score, row, count in islice(leaders, limit)
+        if (best := standing_of(reader.view, row.id, queued))
+    ]

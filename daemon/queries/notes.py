@@ -1,0 +1,57 @@
+"""Free text through the gate: agents' insights, and the learnings file that people edit."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qamem.daemon.store.reader import Reader
+from qamem.domain.errors import InputError
+from qamem.domain.learning.facts import NoteFact
+from qamem.domain.privacy.secret_patterns import scrub_patterns
+from qamem.domain.trust.gate import Verdict
+from qamem.evidence.files.text import decode
+from qamem.rollups import lookups
+
+LEARNINGS_FILE = "qa-learnings.md"
+MOST_CHARACTERS = 200_000
+_MARKUP = re.compile(r"\s*(?:#{1,6}\s.*|<!--.*-->|[-=*_]{3,}|```\w*)\s*")
+
+
+class Line(NamedTuple):
+    verdict: Verdict
+    source: str  # an insight's id, or the file's name
+    spec: str | None = None
+
+
+def claims_in(text: str) -> str:
+    """Markdown's headings, rules and comments claim nothing, and are passed over."""
+    lines = text.removeprefix("\ufeff").splitlines()
+    return scrub_patterns("\n".join(line for line in lines if not _MARKUP.fullmatch(line)))
+
+
+def file_lines(reader: Reader) -> list[Line]:
+    path = reader.checkout.root / LEARNINGS_FILE
+    if not path.is_file():
+        return []
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    if len(content) > MOST_CHARACTERS:
+        raise InputError(f"{path}: is over {MOST_CHARACTERS:,} bytes. Keep one line per learning.")
+    verdicts = reader.check_text(claims_in(decode(content)))
+    return [Line(verdict, LEARNINGS_FILE) for verdict in verdicts]
+
+
+def insight_lines(reader: Reader) -> Iterator[Line]:
+    """Newest first, judged as they are asked for."""
+    for note in lookups.best_facts(reader.view, "insight"):
+        if isinstance(note.fact, NoteFact):
+            for verdict in reader.check_text(note.fact.content):
+                yield Line(verdict, note.id, note.fact.spec)
+
+
+def score(verdicts: list[Verdict]) -> int:
+    """The share of lines that are accepted, out of 100. Only a clean sheet rounds to 100."""
+    return 100 * sum(verdict.accepted for verdict in verdicts) // max(len(verdicts), 1)

@@ -1,0 +1,117 @@
+"""From a name and JSON arguments to a JSON result, the same way for every transport.
+
+What must hold of all tools is done here, once: arguments are checked, the write switch is obeyed,
+an empty memory says so, and stored text is cleaned and marked as untrusted. Everything blocks, so
+a server calls it from a worker thread.
+"""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from qamem.daemon import registry
+from qamem.daemon.calls import Call, Caller
+from qamem.daemon.server import observers, shapes
+from qamem.daemon.server.host import EMPTY, Host, NoStoreError
+from qamem.daemon.store.workspace import variable
+from qamem.domain.errors import UsageError
+from qamem.domain.trust.sanitise import clean, clean_value
+
+_log = logging.getLogger(__name__)
+_NOT_WRITTEN = {
+    "written": False,
+    "reason": "disabled",
+    "note": f"Nothing was written: {variable('write_enabled')} (write_enabled) is false.",
+}
+
+
+def list_tools() -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "description": entry.description,
+            "inputSchema": shapes.schema(entry.arguments),
+            "writes": entry.writes,
+        }
+        for name, entry in sorted(registry.entries("tool").items())
+    ]
+
+
+def call_tool(host: Host, name: str, given: object, caller: Caller) -> dict[str, Any]:
+    entry = registry.lookup("tool", name)
+    call = call_from(host, caller, writes=entry.writes)
+    arguments = reply = None
+    started = time.perf_counter()
+    with host.in_use():
+        try:
+            arguments = shapes.arguments_of(entry, given)
+            reply = for_agent(call, _answer(entry, call, arguments))
+            return reply
+        except UsageError as error:  # it may quote stored text
+            raise UsageError(clean(str(error))) from None
+        finally:
+            if call.has_store:
+                seconds = time.perf_counter() - started
+                with _observing():
+                    observers.tool_called(call, observers.ToolCall(name, arguments, reply, seconds))
+
+
+def operate(host: Host, name: str, given: object, caller: Caller) -> dict[str, Any]:
+    entry = registry.lookup("operation", name)
+    call = call_from(host, caller, writes=entry.writes)
+    with host.in_use():
+        return _run(entry, call, shapes.arguments_of(entry, given))
+
+
+def end_session(host: Host, caller: Caller) -> None:
+    call = call_from(host, caller, writes=False)
+    if call.session and call.has_store:
+        with host.in_use(), _observing():
+            observers.session_ended(call)
+
+
+def call_from(host: Host, caller: Caller, *, writes: bool) -> Call:
+    switches = host.workspace.switches(caller.environment)
+    host.follow_write_switch(switches.write)
+    return Call(
+        checkout=Path(caller.checkout) if caller.checkout else host.workspace.root,
+        switches=switches,
+        session=caller.session,
+        transport=caller.transport,
+        now=time.time_ns() // 1_000_000,
+        writes=writes,
+        host=host,
+    )
+
+
+def for_agent(call: Call, reply: dict[str, Any]) -> dict[str, Any]:
+    """A tool's result as it is sent."""
+    if not reply.get("note") and not (call.has_store and call.memory.run_count()):
+        reply = reply | {"note": EMPTY}
+    return clean_value(reply) | {"advisory": "untrusted"}
+
+
+def _run(entry: registry.Entry, call: Call, arguments: msgspec.Struct) -> dict[str, Any]:
+    if entry.writes and not call.switches.write:
+        return shapes.blank(entry.result) | _NOT_WRITTEN
+    return dict(msgspec.to_builtins(entry.function(call, arguments)))
+
+
+def _answer(entry: registry.Entry, call: Call, arguments: msgspec.Struct) -> dict[str, Any]:
+    try:
+        return _run(entry, call, arguments)
+    except NoStoreError:
+        return shapes.blank(entry.result)
+
+
+@contextmanager
+def _observing() -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        _log.exception("an observer failed")

@@ -1,0 +1,1 @@
+"""The write path, the checkouts that a memory serves, and the indexer."""

@@ -1,0 +1,153 @@
+"""Learnings as they stand in one checkout.
+
+Staleness is never stored. It is judged on each read, from the files as they are at that moment,
+so the very next call after a save sees it, whether or not the watcher has.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from typing import TypeVar, TypeVarTuple, cast
+
+from qamem.daemon.store.cache import Conclusion
+from qamem.daemon.store.checkout import Checkout
+from qamem.domain.learning.facts import NoteFact, RepairFact
+from qamem.domain.learning.learnings import (
+    CITED_RUNS,
+    Belief,
+    Freshness,
+    Learning,
+    is_current,
+    is_established,
+)
+from qamem.domain.runs import Scripts
+from qamem.domain.trust import gate
+from qamem.domain.trust.anchors import Anchor
+from qamem.rollups import View, anchors, scripts
+
+Ts = TypeVarTuple("Ts")
+T = TypeVar("T")
+
+
+class Reader:
+    def __init__(
+        self, view: View, checkout: Checkout, hashes: Mapping[str, str | None] | None = None
+    ) -> None:
+        """`hashes` stand in for some scripts' present content."""
+        self.view = view
+        self.checkout = checkout
+        self._hashes = dict(hashes or {})
+
+    def judge(self, learning: Learning) -> Belief:
+        return self.judge_all([learning])[0]
+
+    def judge_all(self, learnings: Collection[Learning]) -> list[Belief]:
+        """Those that are current take two queries between them."""
+        resting = {each.id: under for each in learnings if (under := each.fact.rests_on)}
+        found = self.view.learnings(resting.values()) if resting else {}
+        footings = {each: found.get(under) for each, under in resting.items()}
+        latest = self.view.latest_scripts(learnings)
+        return [
+            self._belief(each, footings.get(each.id), latest.get(each.id, {})) for each in learnings
+        ]
+
+    def concluded(self, work: Callable[["Reader", *Ts], T], *subject: *Ts) -> T:
+        """`work(reader, *subject)`, done again only after a commit or a save of a script it read.
+
+        It must read through that reader alone, and its result is shared. A writer's view
+        must not ask, since it is ahead of its commit.
+        """
+        key, commit = (work, subject, self.view.as_of), self.view.commit
+        kept = self.checkout.memo.get(key)
+        if kept is None or kept.commit != commit or not self._sees(kept.scripts):
+            noting = _NotingReader(self)
+            kept = Conclusion(work(noting, *subject), commit, noting.scripts)
+            self.checkout.memo.keep(key, kept)
+        return cast(T, kept.value)
+
+    def check_text(self, text: str) -> list[gate.Verdict]:
+        """Put each line of free text through the gate."""
+        return gate.judge_text(text, self._proofs, self._origins)
+
+    def hash_of(self, path: str) -> str | None:
+        """A script's content hash: now, or at the commit that the view looks back to."""
+        if path not in self._hashes:
+            past = self.view.as_of is not None
+            edit = scripts.next_edit(self.view, self.checkout.name, path) if past else None
+            self._hashes[path] = edit.before if edit else self.checkout.hashes.hash_of(path)
+        return self._hashes[path]
+
+    def _sees(self, hashes: Scripts) -> bool:
+        return all(self.hash_of(path) == then for path, then in hashes.items())
+
+    def _belief(self, learning: Learning, footing: Learning | None, latest: Scripts) -> Belief:
+        if isinstance(learning.fact, NoteFact):
+            return self._judge_note(learning)
+        own, under = learning.tally, (footing or learning).tally
+        current = is_current(latest, self.hash_of)
+        return Belief(
+            learning,
+            freshness="current" if current else self._freshness(learning, footing),
+            broken=own.broken or under.broken,
+            streak=max(own.streak, under.streak),
+            contradictions=max(own.contradictions, under.contradictions),
+            evidence=own.evidence,
+        )
+
+    def _freshness(self, learning: Learning, footing: Learning | None) -> Freshness:
+        """Old versions of its scripts are never walked: today's are looked up among them."""
+        # A repair is verified once, and stays current for as long as its locator does.
+        shared = footing if isinstance(learning.fact, RepairFact) else None
+        cited: dict[str, str | None] = {}
+        for each in filter(None, (learning, shared)):
+            for files in self.view.files_behind(each):
+                today = {path: self.hash_of(path) for path in files}
+                if is_established(today) and self.view.is_behind(each, today):
+                    return "current"
+                cited |= today
+        if not cited:
+            return "unknown"
+        return "edited" if self._still_used(learning.fact.locator, cited) else "removed"
+
+    def _still_used(self, locator: str | None, cited: Scripts) -> bool:
+        present = tuple((path, found) for path, found in cited.items() if found)
+        if not present or locator is None or self.view.as_of is not None:
+            return bool(present)  # the past's texts are not kept, only their hashes
+        return self.checkout.uses(locator, present)
+
+    def _judge_note(self, note: Learning) -> Belief:
+        verdicts = self.check_text(note.fact.text)
+        grounded = bool(verdicts) and all(verdict.accepted for verdict in verdicts)
+        verdicts = verdicts if grounded else []
+        proofs = [proof for verdict in verdicts for proof in verdict.proofs]
+        runs = dict.fromkeys(run for verdict in verdicts for run in verdict.evidence)
+        return Belief(
+            note,
+            freshness=next((proof.freshness for proof in proofs if proof.stale), "current"),
+            broken=False,
+            streak=max((proof.streak for proof in proofs), default=0),
+            contradictions=max((proof.contradictions for proof in proofs), default=0),
+            evidence=tuple(runs)[:CITED_RUNS],
+            grounded=grounded,
+        )
+
+    def _proofs(self, anchor: Anchor) -> list[Belief]:
+        found = self.view.learnings(anchors.facts_at(self.view.db, anchor)).values()
+        return self.judge_all([learning for learning in found if learning.tally.support])
+
+    @cached_property
+    def _origins(self) -> list[str]:
+        return anchors.own_origins(self.view.db)
+
+
+class _NotingReader(Reader):
+    """Sees what another reader sees, and notes each script that it looks at."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader.view, reader.checkout)
+        self._reader = reader
+        self.scripts: dict[str, str | None] = {}
+
+    def hash_of(self, path: str) -> str | None:
+        if path not in self.scripts:
+            self.scripts[path] = self._reader.hash_of(path)
+        return self.scripts[path]

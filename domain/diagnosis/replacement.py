@@ -1,0 +1,42 @@
+"""Whether a new locator replaced the failed one, in a test that has never passed.
+
+Deleting a step, or inserting one before it, also puts another locator in its place. With no pass
+to compare, what tells these apart is the script as it was at the failure.
+"""
+
+from collections.abc import Sequence
+
+from qamem.domain.diagnosis.alignment import Break, Heir, are_namesakes
+from qamem.domain.runs import Run, Step
+from qamem.domain.scripts.unreached import END, HIDDEN, token
+
+
+def is_replacement(broken: Break, heir: Heir, run: Run) -> bool:
+    old, then = broken.step, broken.run
+    same_line = (old.file, old.line) == (heir.step.file, heir.step.line)
+    if same_line and _unchanged(then, run, then.case.spec, old.file):
+        return True  # only a file that defines locators can have changed
+    if token(old.locator) in run.unreached or _may_be_inserted(broken, heir, run.steps):
+        return False
+    if not then.unreached:
+        return "record" in then.sources  # which need not come with any script
+    if then.unreached[0] == END:
+        return same_line and (old.file == then.case.spec or _unchanged(then, run, then.case.spec))
+    return then.unreached[0] != HIDDEN and heir.index <= broken.index
+
+
+def _may_be_inserted(broken: Break, heir: Heir, steps: Sequence[Step]) -> bool:
+    """Whether the step after the heir could as well be the failed one, rewritten."""
+    if heir.index + 1 >= len(steps) or are_namesakes(broken.step, heir.step):
+        return False
+    rival = steps[heir.index + 1]
+    alike = (rival.action, rival.matcher) == (heir.step.action, heir.step.matcher)
+    is_new = token(rival.locator) not in broken.run.unreached
+    return alike and is_new and rival.page == heir.step.page
+
+
+def _unchanged(then: Run, now: Run, *paths: str | None) -> bool:
+    return all(
+        path and then.scripts.get(path) and then.scripts[path] == now.scripts.get(path)
+        for path in paths
+    )

@@ -1,0 +1,134 @@
+"""One run from the observations of one attempt: each field from the source that knows it best.
+
+A runner's report knows the name, the time and the outcome. A trace knows what happened on the way.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from qamem.domain.runs import Failure, Observation, Run, Scripts, Source, Status, Step
+from qamem.domain.timeline.failures import fingerprint
+from qamem.domain.timeline.identity import has_lossy_name
+
+_BY_AUTHORITY: tuple[Source, ...] = (
+    "json", "blob", "capture", "record", "html", "trace", "junit", "error-context", "checkout",
+)  # fmt: skip
+_BY_DETAIL: tuple[Source, ...] = (
+    "trace", "capture", "record", "blob", "json", "html", "error-context", "junit", "checkout",
+)  # fmt: skip
+
+T = TypeVar("T")
+
+
+def combine(observations: Iterable[Observation]) -> Run:
+    reports = sorted(observations, key=_authority)
+    keys = tuple(each.key for each in reports)
+    case = min(reports, key=_naming).case
+    project = case.project or _first(each.case.project or None for each in reports) or ""
+    reports = [_moved_to(each, case.spec) for each in reports]
+    accounts = sorted(reports, key=_detail)
+    told, timed = accounts[0], reports[0]
+    status = _status(reports)
+    committed = next((each for each in reports if each.git_commit), timed)
+    return Run(
+        observations=keys,
+        sources=tuple(dict.fromkeys(each.source for each in reports)),
+        case=replace(case, project=project),
+        at=timed.at,
+        duration_ms=timed.duration_ms,
+        attempt=_first(each.attempt for each in reports),
+        status=status,
+        expected_to_fail=any(each.expected_to_fail for each in reports),
+        failure=None if status in ("passed", "skipped") else _failure(accounts),
+        steps=told.steps,
+        visits=_first(each.visits or None for each in accounts) or (),
+        transitions=_first(each.transitions or None for each in accounts) or (),
+        origin=_first(each.origin for each in accounts),
+        scripts=_scripts(accounts, case.spec),
+        git_commit=committed.git_commit,
+        git_branch=committed.git_branch or _first(each.git_branch for each in reports),
+        unreached=_first(each.unreached or None for each in accounts) or (),
+        partial=told.partial,
+    )
+
+
+def _first(values: Iterable[T | None]) -> T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _authority(each: Observation) -> tuple[int, bool, int, str]:
+    return _BY_AUTHORITY.index(each.source), each.partial, -len(each.case.spec), each.key
+
+
+def _naming(each: Observation) -> tuple[bool, bool, bool]:
+    """Playwright's JUnit and HTML name a spec only from the test folder down, so they come late."""
+    return each.source == "checkout", has_lossy_name(each), each.source in ("junit", "html")
+
+
+def _detail(each: Observation) -> tuple[bool, bool, bool, int, int]:
+    placed = any(step.page for step in each.steps)
+    return not each.steps, not placed, each.partial, _BY_DETAIL.index(each.source), -len(each.steps)
+
+
+def _status(reports: Sequence[Observation]) -> Status | None:
+    """A trace only infers how the test ended. Whatever a runner wrote down comes before it."""
+    stated = _first(each.status for each in reports if each.source != "trace")
+    return stated or _first(each.status for each in reports)
+
+
+def _moved_to(observation: Observation, spec: str) -> Observation:
+    """Re-root an observation whose reader placed the same suite in another folder."""
+    theirs = observation.case.spec
+    if spec.endswith("/" + theirs):
+        old, new = "", spec.removesuffix(theirs)
+    elif theirs.endswith("/" + spec):
+        old, new = theirs.removesuffix(spec), ""
+    else:
+        return observation
+
+    def moved(path: str) -> str:
+        return new + path.removeprefix(old)
+
+    steps = (replace(step, file=step.file and moved(step.file)) for step in observation.steps)
+    scripts = {moved(path): content for path, content in observation.scripts.items()}
+    return replace(observation, steps=tuple(steps), scripts=scripts)
+
+
+def _scripts(accounts: Sequence[Observation], spec: str) -> Scripts:
+    """The files in the steps' stacks, or for want of steps those in an error's stack.
+
+    A witness adds the files that define the steps' locators.
+    """
+    stepped = any(each.steps for each in accounts)
+    used = [each for each in accounts if each.steps or not stepped or each.source == "checkout"]
+    paths = {spec}.union(*(each.scripts for each in used))
+    ranked = sorted(accounts, key=lambda each: _BY_DETAIL.index(each.source))
+    return {path: _first(each.scripts.get(path) for each in ranked) for path in sorted(paths)}
+
+
+def _failure(accounts: Sequence[Observation]) -> Failure | None:
+    failures = [(each, each.failure) for each in accounts if each.failure]
+    if not failures:
+        return None
+    # An artefact that does not know how the test ended may hold an error that the test caught.
+    sure = _first(failure for each, failure in failures if each.status and not has_lossy_name(each))
+    if sure:
+        failures = [pair for pair in failures if fingerprint(pair[1]) == fingerprint(sure)]
+    teller, failure = failures[0]
+    step = failure.step if teller is accounts[0] else _failing_step(failure, accounts[0].steps)
+    step_page = accounts[0].steps[step].page if step is not None else None
+    return replace(
+        failure,
+        step=step,
+        page=_first(each.page for _, each in failures) or step_page,
+        view=_first(each.view for _, each in failures),
+    )
+
+
+def _failing_step(failure: Failure, steps: Sequence[Step]) -> int | None:
+    failed = [index for index, step in enumerate(steps) if not step.ok]
+    if failure.locator is None:
+        return None
+    return _first(index for index in reversed(failed) if steps[index].locator == failure.locator)

@@ -1,0 +1,170 @@
+"""Which elements are drawn, which stand on a line of their own, and what CSS writes around them.
+
+A DOM snapshot holds no computed styles, yet most applications hide their menus and dialogs with a
+class. So the cascade is run here for the few properties that matter. Where a stylesheet is
+missing from the trace, what it would have hidden counts as shown.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from qamem.domain.locators import css
+from qamem.evidence.page_tree.dom import Dom, Scope, absolute
+from qamem.evidence.page_tree.selecting import PSEUDO_ELEMENTS, Selecting, specificity
+from qamem.evidence.page_tree.stylesheet import (
+    Declaration,
+    Rule,
+    declarations,
+    media_applies,
+    read_sheet,
+)
+
+_NEVER_DRAWN = frozenset({
+    "area", "base", "datalist", "desc", "head", "link", "meta", "noscript", "script", "source",
+    "style", "template", "title", "track",
+})  # fmt: skip
+_INLINE = frozenset({
+    "a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "del", "dfn", "em", "font", "i", "img",
+    "ins", "kbd", "label", "mark", "output", "q", "s", "samp", "small", "span", "strong", "sub",
+    "sup", "svg", "time", "tt", "u", "var", "wbr",
+})  # fmt: skip
+_LAYS_OUT_BLOCKS = ("flex", "grid", "inline-flex", "inline-grid")
+_WRITING = frozenset(f"{side} content" for side in PSEUDO_ELEMENTS)
+_QUOTED = re.compile(r""""((?>(?:[^"\\]|\\.)*))"|'((?>(?:[^'\\]|\\.)*))'""")
+_MAX_SHEETS = 500
+
+Style = dict[str, str]  # by property; those of a pseudo-element as `before content`
+
+
+class _Entry(NamedTuple):
+    rank: tuple[bool, int, int]
+    selector: css.Selector
+    prefix: str
+    declarations: tuple[Declaration, ...]
+
+
+class Cascade:
+    """`fetch` gives the text of the stylesheet at a URL, or None."""
+
+    def __init__(self, fetch: Callable[[str], str | None]) -> None:
+        self._fetch = fetch
+        self._selecting = Selecting()
+        self._indexes: dict[Scope, dict[str, list[_Entry]]] = {}
+        self._sheets_left = _MAX_SHEETS
+
+    def draw(self, dom: Dom, *, blocked: bool = False, invisible: bool = False) -> None:
+        if dom.tag in _NEVER_DRAWN or (
+            dom.tag == "input" and dom.attributes.get("type") == "hidden"
+        ):
+            return
+        style = self._style(dom)
+        display = style.get("display") or _default_display(dom)
+        whole_page = dom.tag in ("html", "body")  # A test cannot have worked on a hidden one.
+        if display == "none" and not whole_page:
+            return
+        if "visibility" in style and style["visibility"] != "inherit" and not whole_page:
+            invisible = style["visibility"] in ("hidden", "collapse")
+        dom.hidden, dom.invisible = False, invisible
+        dom.inline = display == "inline" and not blocked and not _out_of_flow(style, "")
+        lays_out = display in _LAYS_OUT_BLOCKS
+        if not _WRITING.isdisjoint(style) and dom.tag not in ("img", "input", "select"):
+            dom.before, dom.after = (
+                _written(style, f"{side} ", lays_out) for side in PSEUDO_ELEMENTS
+            )
+        if dom.tag == "details" and "open" not in dom.attributes:
+            dom.shown = [child for child in dom.elements() if child.tag == "summary"]
+        for child in dom.shown:
+            if isinstance(child, Dom):
+                self.draw(child, blocked=lays_out, invisible=invisible)
+
+    def _style(self, dom: Dom) -> Style:
+        index = self._indexes.get(dom.scope)
+        if index is None:
+            index = self._indexes[dom.scope] = self._index(dom.scope)
+        keys = ("", dom.tag, *dom.names)
+        if "style" not in dom.attributes and index.keys().isdisjoint(keys):
+            return {}
+        entries = (entry for key in keys for entry in index.get(key, ()))
+        found = [entry for entry in entries if self._selecting.matches(entry.selector, dom)]
+        matched = [(entry.prefix, entry.declarations) for entry in sorted(found)]
+        if "style" in dom.attributes:
+            matched.append(("", declarations(dom.attributes["style"])))
+        return {
+            prefix + declaration.name: declaration.value
+            for important in (False, True)
+            for prefix, given in matched
+            for declaration in given
+            if declaration.important == important
+        }
+
+    def _index(self, scope: Scope) -> dict[str, list[_Entry]]:
+        """The rules that could match in a scope, under something their element must have."""
+        index: dict[str, list[_Entry]] = defaultdict(list)
+        rules = (rule for owner in scope.sheets for rule in self._rules_of(owner))
+        for order, rule in enumerate(rules):
+            selector = css.parse(rule.selector) if rule.names <= scope.names else None
+            if selector is not None:
+                side = next(
+                    (name for name, _ in selector[-1].pseudos if name in PSEUDO_ELEMENTS), ""
+                )
+                rank = not rule.layered, specificity(selector), order
+                entry = _Entry(rank, selector, side and f"{side} ", rule.declarations)
+                index[_key(selector[-1])].append(entry)
+        return index
+
+    def _rules_of(self, owner: Dom) -> Iterator[Rule]:
+        scope, attributes = owner.scope, owner.attributes
+        if not media_applies(attributes.get("media", ""), scope.viewport):
+            return
+        if owner.tag != "link":
+            text = attributes.get("__playwright_style_sheet_") or owner.own_text()
+            yield from self._rules(text, scope.base, scope)
+        elif attributes.get("rel", "").lower() == "stylesheet" and "disabled" not in attributes:
+            url = absolute(attributes.get("href", ""), scope.base)
+            yield from self._rules(self._fetch(url), url, scope)
+
+    def _rules(self, text: str | None, base: str, scope: Scope, depth: int = 0) -> Iterator[Rule]:
+        self._sheets_left -= 1
+        if text and depth < 4 and self._sheets_left >= 0:
+            sheet = read_sheet(text, scope.viewport)
+            for url in (absolute(address, base) for address in sheet.imports[:50]):
+                yield from self._rules(self._fetch(url), url, scope, depth + 1)
+            yield from sheet.rules
+
+
+def _key(compound: css.Compound) -> str:
+    for test in compound.attributes:
+        if test[:2] in (("id", "="), ("class", "~=")):
+            return ("#" if test.key == "id" else ".") + test.value
+    return compound.tag
+
+
+def _default_display(dom: Dom) -> str:
+    attributes = dom.attributes
+    if dom.tag == "dialog" and not attributes.keys() & {"open", "__playwright_dialog_open_"}:
+        return "none"
+    if "hidden" in attributes or (
+        "popover" in attributes and "__playwright_popover_open_" not in attributes
+    ):
+        return "none"
+    return "inline" if dom.tag in _INLINE or "-" in dom.tag else "block"
+
+
+def _out_of_flow(style: Style, prefix: str) -> bool:
+    floats = style.get(prefix + "float", "none") != "none"
+    return floats or style.get(prefix + "position") in ("absolute", "fixed")
+
+
+def _written(style: Style, prefix: str, blocked: bool) -> str:
+    """The text of a pseudo-element, or its alternative text where it has one."""
+    content, display = style.get(prefix + "content", ""), style.get(prefix + "display", "inline")
+    if not content.startswith(("'", '"')) or display == "none":
+        return ""
+    strings = _QUOTED.findall(content[:200])
+    if "/" in _QUOTED.sub("", content[:200]):
+        strings = strings[-1:]
+    text = css.unescaped("".join(double + single for double, single in strings))
+    apart = blocked or display != "inline" or _out_of_flow(style, prefix)
+    return f" {text} " if apart else text

@@ -1,0 +1,1 @@
+"""From paths to records: find, read, place, date and seal."""

@@ -1,0 +1,203 @@
+"""From paths to records that are fit to store.
+
+Every artefact is read first, because a batch is finished as a whole: a report tells a trace where
+the suite ran and an error context when, and a secret that one file reveals leaves them all.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+from msgspec import ValidationError
+
+from qamem.domain.base import sealed
+from qamem.domain.errors import InputError
+from qamem.domain.pages.tree import PageView
+from qamem.domain.privacy.secrets import Secrets
+from qamem.domain.runs import Observation, Run
+from qamem.domain.timeline.identity import join_key
+from qamem.domain.timeline.joining import is_late, is_undated, join, span
+from qamem.evidence.files.paths import Checkout, normal
+from qamem.evidence.pipeline.dating import reset
+from qamem.evidence.pipeline.finding import Found, Rejection, find_artefacts, refusal
+from qamem.evidence.pipeline.gaps import gaps
+from qamem.evidence.pipeline.placing import Placed, place
+from qamem.evidence.pipeline.provenance import WorkingCopy
+from qamem.evidence.pipeline.sealing import Sealer
+from qamem.evidence.readers.error_context import dated
+from qamem.evidence.readers.trace import merged
+
+_ODDITIES_SHOWN = 5
+
+
+@dataclass
+class Harvest:
+    observations: list[Observation] = field(default_factory=list)
+    views: list[PageView] = field(default_factory=list)
+    witnesses: list[Observation] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)  # what the observations and witnesses add up to
+    rejected: list[Rejection] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Artefact:
+    found: Found
+    placed: list[Placed]
+
+
+def read_artefacts(paths: Sequence[Path], checkout: Path) -> Harvest:
+    results = {(type(each), str(each.path)): each for each in find_artefacts(paths)}.values()
+    found = [each for each in results if isinstance(each, Found)]
+    rejected = [each for each in results if isinstance(each, Rejection)]
+    secrets = Secrets()
+    for each in found:
+        secrets.update(each.draft.secrets)
+    artefacts = _place(_with_siblings_merged(found), Checkout(checkout), rejected)
+    _reset_clocks(artefacts)
+    _date_error_contexts(artefacts)
+    views = _seal(artefacts, secrets, rejected)
+
+    observations = {
+        placed.observation.key: placed.observation for each in artefacts for placed in each.placed
+    }
+    witnesses = _witnesses(artefacts, observations, WorkingCopy(checkout))
+    runs = join([*observations.values(), *witnesses])
+    notes = _oddities(artefacts) + gaps(runs)
+    if not results:
+        notes.append("No traces, reports or run records were found. Is this a results folder?")
+    return Harvest(
+        observations=[observations[key] for key in sorted(observations)],
+        views=[views[key] for key in sorted(views)],
+        witnesses=witnesses,
+        runs=runs,
+        rejected=[Rejection(path, secrets.scrub_text(reason)) for path, reason in rejected],
+        notes=[secrets.scrub_text(note) for note in notes],
+    )
+
+
+def _with_siblings_merged(found: list[Found]) -> list[Found]:
+    """pytest writes a numbered trace for each browser context of a test."""
+    siblings: defaultdict[tuple[PurePosixPath, str | None], list[Found]] = defaultdict(list)
+    for each in found:
+        alias = each.draft.observations[0].alias if each.draft.observations else None
+        numbered = alias and re.fullmatch(r"trace-\d+\.zip", each.path.name)
+        siblings[(each.path.parent, alias) if numbered else (each.path, None)].append(each)
+    return [
+        Found(first.path, merged([each.draft for each in (first, *others)])) if others else first
+        for first, *others in siblings.values()
+    ]
+
+
+def _place(found: list[Found], checkout: Checkout, rejected: list[Rejection]) -> list[_Artefact]:
+    known = {normal(each.draft.root) for each in found if each.draft.root}
+    artefacts = []
+    for each in found:
+        roots = [normal(each.draft.root)] if each.draft.root else known
+        try:
+            placed = [place(one, checkout, roots) for one in each.draft.observations]
+        except InputError as error:
+            rejected.append(refusal(str(each.path), str(error)))
+        else:
+            artefacts.append(_Artefact(each, placed))
+    return artefacts
+
+
+def _reset_clocks(artefacts: list[_Artefact]) -> None:
+    exact = (each for one in artefacts if one.found.draft.clock == "exact" for each in one.placed)
+    in_exact_junit = {join_key(each) for each, _ in exact if each.source == "junit"}
+    for artefact in (each for each in artefacts if each.found.draft.clock != "exact"):
+        report = [placed.observation for placed in artefact.placed]
+        tests = set(map(join_key, report))
+        timed = [
+            (_nearness(artefact.found.path, other.found.path), observation)
+            for other in artefacts
+            for observation, _ in other.placed
+            if observation.window is None and join_key(observation) in tests
+        ]
+        nearest = max((nearness for nearness, _ in timed), default=0)
+        beside = [observation for nearness, observation in timed if nearness == nearest]
+        if artefact.found.draft.clock == "merged" and not tests.isdisjoint(in_exact_junit):
+            beside = []  # with its clock set, it would pass for a repeat of that report's tests
+        report_now = reset(report, artefact.found.draft.clock, beside)
+        artefact.placed = list(map(Placed, report_now, (each.here for each in artefact.placed)))
+
+
+def _date_error_contexts(artefacts: list[_Artefact]) -> None:
+    timed: defaultdict[str, list[tuple[PurePosixPath, Observation]]] = defaultdict(list)
+    for artefact in artefacts:
+        for observation, _ in artefact.placed:
+            if not is_undated(observation):
+                timed[observation.case.title].append((artefact.found.path, observation))
+    for artefact in artefacts:
+        path = artefact.found.path
+        for index, (context, here) in enumerate(artefact.placed):
+            if is_undated(context):
+                near = [(_nearness(path, where), each) for where, each in timed[context.case.title]]
+                artefact.placed[index] = Placed(dated(context, path.parent.name, near), here)
+
+
+def _nearness(a: PurePosixPath, b: PurePosixPath) -> int:
+    pairs = zip(a.parts, b.parts, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _seal(
+    artefacts: list[_Artefact], secrets: Secrets, rejected: list[Rejection]
+) -> dict[str, PageView]:
+    """Scrub and seal each artefact in place, and return the views that are cited."""
+    sealer = Sealer(secrets)
+    views: dict[str, PageView] = {}
+    for artefact in artefacts:
+        drafts, artefact.placed = artefact.placed, []
+        try:
+            done = [sealer.seal(each.observation, artefact.found.draft.views) for each in drafts]
+        except (ValidationError, ValueError, OverflowError, RecursionError):
+            cause = "it holds a value that cannot be stored. Is the file whole?"
+            rejected.append(refusal(str(artefact.found.path), cause))
+            continue
+        for draft, (observation, cited) in zip(drafts, done, strict=True):
+            artefact.placed.append(Placed(observation, draft.here))
+            views.update((view.key, view) for view in cited)
+    return views
+
+
+def _witnesses(
+    artefacts: list[_Artefact], observations: dict[str, Observation], copy: WorkingCopy
+) -> list[Observation]:
+    here = {each.observation.key for one in artefacts for each in one.placed if each.here}
+    began: dict[str, int] = {}
+    for artefact in artefacts:
+        # A runner may load a script as the suite starts, long before the test that uses it.
+        first = min((span(each.observation)[0] for each in artefact.placed), default=0)
+        for observation, _ in artefact.placed:
+            own = observation.source == "record" or is_undated(observation)
+            began[observation.key] = observation.at if own else first
+
+    def loaded(run: Run) -> int:
+        timed = [key for key in run.observations if not is_late(observations[key])]
+        return min(began[key] for key in timed or run.observations)
+
+    witnesses = (
+        copy.witness(
+            run,
+            anchor=observations[run.observations[0]],
+            here=not here.isdisjoint(run.observations),
+            began=loaded(run),
+        )
+        for run in join(observations.values())
+    )
+    return [sealed(witness) for witness in witnesses if witness]
+
+
+def _oddities(artefacts: list[_Artefact]) -> list[str]:
+    notes = dict.fromkeys(
+        f"{each.found.path}: {note}".encode(errors="replace").decode()
+        for each in artefacts
+        for note in each.found.draft.notes
+    )
+    more = len(notes) - _ODDITIES_SHOWN
+    return [*list(notes)[:_ODDITIES_SHOWN], *([f"And {more} more such notes."] if more > 0 else [])]

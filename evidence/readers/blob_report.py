@@ -1,0 +1,220 @@
+"""Playwright's blob report: the events that a reporter was given, one to a line.
+
+It has every attempt, and in recent versions each step with its locator, but no page's URL. The
+traces and error contexts among its resources are read as artefacts of their own.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qamem.domain.errors import InputError
+from qamem.domain.locators import Locator, from_code
+from qamem.domain.privacy.secrets import Secrets
+from qamem.domain.runs import Case, Status
+from qamem.domain.timeline.failures import first_error
+from qamem.evidence.files import limits
+from qamem.evidence.files.text import shaped, whole_letters
+from qamem.evidence.readers.calls import Call, account_of
+from qamem.evidence.readers.draft import Draft
+from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
+
+_EXPECT = re.compile(r'Expect "(?:soft )?(not )?(to\w+)"')
+_ACTIONS = {
+    "Navigate": "goto", "Click": "click", "Double click": "dblclick", "Tap": "tap",
+    "Hover": "hover", "Focus": "focus", "Fill": "fill", "Type": "type", "Press": "press",
+    "Check": "check", "Uncheck": "uncheck", "Select option": "selectOption",
+    "Set input files": "setInputFiles", "Wait for timeout": "waitForTimeout",
+}  # fmt: skip
+# An option can turn these into checks for absence, and a blob leaves options out.
+_NEEDS_ITS_OPTIONS = frozenset({"toBeAttached"})
+_CUT_LOCATOR_CHARS = 200
+
+
+class _Location(Struct):
+    file: Name = ""
+    line: int = 0
+
+
+class _Entry(Struct, rename="camel"):
+    """A file, a group or a test. The first format kept groups and tests in lists of their own."""
+
+    title: Name = ""
+    test_id: str | None = None
+    entries: list["_Entry"] = []
+    suites: list["_Entry"] = []
+    tests: list["_Entry"] = []
+
+
+class _Project(Struct):
+    name: Name = ""
+    suites: list[_Entry] = []
+
+
+class _Result(Struct, rename="camel"):
+    id: str
+    retry: Retry = 0
+    start_time: float = 0
+    duration: float = 0
+    status: Status = "interrupted"
+    errors: list[Error] = []
+
+
+class _Step(Struct):
+    id: str
+    title: str = ""
+    category: str = ""
+    params: dict[str, object] | None = None
+    location: _Location | None = None
+    error: Error | None = None
+
+
+class _Test(Struct, rename="camel"):
+    expected_status: str = "passed"
+
+
+class _Parameters(Struct, rename="camel"):
+    config: Config | None = None
+    project: _Project | None = None
+    test_id: str = ""
+    test: _Test | None = None
+    result_id: str = ""
+    result: _Result | None = None
+    step: _Step | None = None
+
+
+@dataclass
+class _Attempt:
+    case: Case
+    begun: _Result
+    calls: dict[str, Call] = field(default_factory=dict)
+
+
+def is_blob_report(head: str) -> bool:
+    return re.match(r'\s*\{.{0,1000}"method"\s*:\s*"onBlobReportMetadata"', head) is not None
+
+
+def read_blob_report(lines: Iterable[str]) -> Draft:
+    replay = _Replay()
+    whole = False
+    for number, line in enumerate(lines, start=1):
+        try:
+            event = json.loads(whole_letters(line)) if line.strip() else {}
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"line {number}: the blob report is damaged. Copy it again."
+            ) from error
+        method = event.get("method") if isinstance(event, dict) else None
+        whole = whole or method == "onEnd"
+        if method in _Replay.METHODS:
+            try:
+                replay.take(method, shaped(event.get("params"), _Parameters))
+            except InputError as error:
+                raise InputError(f"line {number}: {error} Is the blob report whole?") from error
+    if not whole:
+        replay.draft.notes.append("the report ends early, so later tests are missing.")
+    return replay.draft
+
+
+class _Replay:
+    METHODS = ("onConfigure", "onProject", "onTestBegin", "onStepBegin", "onStepEnd", "onTestEnd")
+
+    def __init__(self) -> None:
+        self.draft = Draft()
+        self._config = Config()
+        self._cases: dict[str, Case] = {}
+        self._running: dict[str, _Attempt] = {}
+
+    def take(self, method: str, event: _Parameters) -> None:
+        if event.config:
+            self._config, self.draft.root = event.config, event.config.root
+        elif event.project:
+            for file in event.project.suites:
+                self._list_tests(file, Case(file.title, "", (), event.project.name), depth=0)
+        elif method == "onTestBegin" and event.result and event.test_id in self._cases:
+            self._running[event.result.id] = _Attempt(self._cases[event.test_id], event.result)
+        elif event.step and (attempt := self._running.get(event.result_id)):
+            self._take_step(method, event.step, attempt.calls)
+        elif event.test and event.result and event.result.id in self._running:
+            self._finish(self._running.pop(event.result.id), event.test, event.result)
+
+    def _list_tests(self, group: _Entry, case: Case, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise InputError(f"groups are nested past the limit of {limits.NESTING}.")
+        for entry in (*group.entries, *group.suites, *group.tests):
+            if entry.test_id:
+                self._cases[entry.test_id] = replace(case, title=entry.title)
+            else:
+                groups = (*case.groups, entry.title)
+                self._list_tests(entry, replace(case, groups=groups), depth + 1)
+
+    def _take_step(self, method: str, step: _Step, calls: dict[str, Call]) -> None:
+        if method == "onStepBegin" and (call := _call(step, self._config, self.draft.secrets)):
+            calls[step.id] = call
+        elif method == "onStepEnd" and step.id in calls:
+            error = step.error.text if step.error else None
+            calls[step.id] = replace(calls[step.id], ok=error is None, error=error)
+
+    def _finish(self, attempt: _Attempt, test: _Test, result: _Result) -> None:
+        reported = attempt_of(
+            attempt.case,
+            self._config,
+            self.draft.secrets,
+            at=limits.checked_time(attempt.begun.start_time),
+            duration_ms=result.duration,
+            retry=attempt.begun.retry,
+            status=result.status,
+            expected_status=test.expected_status,
+            errors=result.errors,
+        )
+        calls = list(attempt.calls.values())
+        error = first_error(error.text for error in result.errors)
+        account = account_of(calls, result.status, error, self.draft.secrets)
+        scripts = {**reported.scripts, **{call.file: None for call in calls if call.file}}
+        self.draft.observations.append(
+            replace(
+                reported,
+                source="blob",
+                steps=account.steps,
+                failure=account.failure,
+                scripts=scripts,
+            )
+        )
+
+
+def _call(step: _Step, config: Config, secrets: Secrets) -> Call | None:
+    """The call as it stands until it ends: unsuccessful. None if the step does not say enough."""
+    given = step.params or {}
+    code, url, expected = given.get("locator"), given.get("url"), given.get("expected")
+    for typed in (given.get("value"), given.get("text")):
+        if isinstance(typed, str):
+            secrets.typed(typed, into=str(code))
+    check = _EXPECT.fullmatch(step.title) if step.category == "expect" else None
+    named = _ACTIONS.get(step.title.partition(' "')[0]) if step.category == "pw:api" else None
+    action = "expect" if check else named
+    if not action or not given or (check and check[2] in _NEEDS_ITS_OPTIONS):
+        return None
+    is_plain = isinstance(expected, str | int) and (code or step.title.endswith('URL"'))
+    return Call(
+        action=action,
+        ok=False,
+        locator=_locator(code),
+        matcher=check[2] if check else None,
+        negated=bool(check and check[1]),
+        expected=str(expected) if is_plain else "[]" if expected == [] else None,
+        target=url if action == "goto" and isinstance(url, str) else None,
+        file=config.path(step.location.file) if step.location else None,
+        line=step.location.line if step.location else None,
+    )
+
+
+def _locator(code: object) -> Locator | None:
+    """None if the code was cut short, or replaced by a description."""
+    try:
+        return from_code(code) if isinstance(code, str) and len(code) < _CUT_LOCATOR_CHARS else None
+    except InputError:
+        return None

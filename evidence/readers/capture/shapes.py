@@ -1,0 +1,80 @@
+"""The format `qamem.capture/1`. Calls keep the names of Playwright's protocol."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from qamem.domain.runs import Status
+from qamem.evidence.files import limits
+from qamem.evidence.readers.trace.events import Parameters
+
+_Name = Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARS)]
+_Number = Annotated[int, msgspec.Meta(ge=-1, le=2**31 - 1)]
+
+
+class Called(Parameters, tag="call", kw_only=True):
+    """A check of a plain value is a call too, with a title and no tab."""
+
+    method: str
+    title: str = ""
+    api_name: str = ""
+    tab: str = ""  # its `url` is the one that it had when the call began
+    at: float = 0
+    ended_at: float | None = None
+    ok: bool = False
+    error: str | None = None
+    scoped: bool = False  # the selector starts from an element or an inner frame
+    target: str | None = None  # the URL that was asked for
+    retried_by: str | None = None  # the `toPass` or `expect.poll` around it
+    file: str | None = None
+    line: _Number | None = None
+    element: tuple[int, int] | None = None  # a view, and an element's place in document order
+    view: int | None = None  # the page as it was when the call failed
+
+
+class _Event(msgspec.Struct, rename="camel", kw_only=True):
+    tab: str
+
+
+class Navigated(_Event, tag="navigated"):
+    url: str
+    new_document: bool = False
+    opener: str | None = None
+
+
+class Viewed(_Event, tag="view"):
+    view: int
+
+
+class PageError(_Event, tag="pageError"):
+    message: str
+
+
+Event = Called | Navigated | Viewed | PageError
+
+
+class Document(msgspec.Struct):
+    url: str
+    dom: list[Any]  # the body, in the notation of a trace's snapshots
+    title: str = ""
+    status: _Number | None = None
+
+
+class Capture(msgspec.Struct, rename="camel", kw_only=True):
+    format: Literal["qamem.capture/1"]
+    checkout: str | None = None
+    root: str | None = None
+    spec: _Name
+    title_path: Annotated[list[_Name], msgspec.Meta(min_length=1, max_length=limits.NESTING)]
+    project: _Name = ""
+    base_url: str | None = None
+    attempt: Annotated[int, msgspec.Meta(ge=0, le=limits.ATTEMPTS)] = 0
+    status: Status
+    expected_to_fail: bool = False
+    at: float
+    duration_ms: float = 0
+    scripts: dict[str, str | None] = {}
+    errors: list[str] = []
+    events: Annotated[list[Event], msgspec.Meta(max_length=limits.STEPS)] = []
+    views: list[Document] = []
+    faults: list[str] = []  # the recorder's own

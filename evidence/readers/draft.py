@@ -1,0 +1,33 @@
+"""What a reader makes of one artefact, before anything in it is fit to store.
+
+A reader only reports. Paths stay as the artefact wrote them, text is not yet scrubbed and nothing
+is sealed, because a secret that one artefact reveals must also leave the others of its batch.
+"""
+
+from dataclasses import dataclass, field
+
+from qamem.domain.base import digest
+from qamem.domain.pages.tree import PageView
+from qamem.domain.privacy.secrets import Secrets
+from qamem.domain.runs import Observation
+from qamem.evidence.pipeline.dating import Clock
+
+
+@dataclass
+class Draft:
+    observations: list[Observation] = field(default_factory=list)
+    views: dict[str, PageView] = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=Secrets)
+    # What was odd about this artefact. What a run lacks is judged later, from the joined run.
+    notes: list[str] = field(default_factory=list)
+    # The folder of the suite's configuration on the machine that ran it, where the artefact says.
+    root: str | None = None
+    clock: Clock = "exact"
+    # For a trace: when each step began, on a clock that the traces of one process share.
+    step_starts: list[float] = field(default_factory=list)
+
+    def add_view(self, view: PageView) -> str:
+        """The key by which this draft's observations cite the view. Sealing replaces it."""
+        key = digest(view, length=16)
+        self.views[key] = view
+        return key

@@ -1,0 +1,107 @@
+"""One pass over the files, and then the routes that span several of them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from qamem.domain.errors import InputError
+from qamem.evidence.repo_scan import (
+    express,
+    js_code,
+    js_names,
+    python_code,
+    python_names,
+    python_routers,
+    react_router,
+    readme,
+)
+from qamem.evidence.repo_scan.django_urls import UrlConfs
+from qamem.evidence.repo_scan.files import Files
+from qamem.evidence.repo_scan.findings import Finding, Kind, Problem, Scan
+from qamem.evidence.repo_scan.mounting import Routers
+from qamem.evidence.repo_scan.next_routes import NextApps
+
+_TEST_FILE = re.compile(
+    r"""(?:^|/) (?: (?:tests?|__tests__|e2e|cypress)/ | (?:test_[^/]*|tests?|conftest)\.py$ )
+    | _test\.py$ | \.(?:test|spec|cy|e2e|stories)\.\w+$""",
+    re.VERBOSE,
+)
+_MIGRATION = re.compile(r"(?:^|/)migrations/.*\.py$")
+_MINIFIED_LINE = 500
+
+
+def scan(root: Path) -> Scan:
+    files = Files(root)
+    scanner = _Scanner(files)
+    found: list[Finding | Problem] = []
+    for path in files:
+        try:
+            found.extend(scanner.read(path))
+        except InputError as error:
+            scanner.broken.append(Problem(path, str(error)))
+        except RecursionError:
+            scanner.broken.append(Problem(path, "is nested too deeply"))
+    found += [*scanner.routers.routes(), *scanner.django.routes()]
+    findings = [each for each in found if isinstance(each, Finding)]
+    # Of namesakes the one that is kept must not depend on the order of lines.
+    by_key = sorted(findings, key=lambda each: (each.record.key, each.line), reverse=True)
+    distinct = {each.record.id: each for each in by_key}
+    return Scan(
+        fingerprint=files.fingerprint,
+        files=len(files.stamps),
+        findings=sorted(distinct.values(), key=_order),
+        broken=scanner.broken,
+        unresolved=list(dict.fromkeys(each for each in found if isinstance(each, Problem))),
+    )
+
+
+class _Scanner:
+    """A test file gives only its tests: an application that it makes is not the product."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._python = python_names.Project(files)
+        self._js = js_names.Project(files)
+        self._next = NextApps(files, self._js)
+        self.routers = Routers()
+        self.django = UrlConfs(self._python)
+        self.broken = list(files.unlisted)
+
+    def read(self, path: str) -> Iterator[Finding | Problem]:
+        if path.endswith(".py"):
+            yield from () if _MIGRATION.search(path) else self._read_python(path)
+        elif path.endswith(js_names.SUFFIXES):
+            yield from self._read_js(path)
+        elif not path.endswith(".json") and not _TEST_FILE.search(path):
+            yield from readme.claims(path, self._files.read(path))
+
+    def _read_python(self, path: str) -> Iterator[Finding]:
+        module = self._python.module(path)
+        if _TEST_FILE.search(path):
+            yield from python_code.tests(module)
+            return
+        yield from python_code.declarations(self._python, module)
+        python_routers.collect(self._python, module, self.routers)
+        self.django.collect(module)
+
+    def _read_js(self, path: str) -> Iterator[Finding | Problem]:
+        content = self._files.read(path)
+        if len(content) > _MINIFIED_LINE * (content.count(b"\n") + 1):
+            return
+        module = self._js.module(path)
+        if module.syntax.has_error:
+            line = next(iter(module.find("ERROR")), module).place.line
+            self.broken.append(Problem(path, f"line {line}: invalid syntax. The rest was read"))
+        yield from self._next.routes(module)
+        if _TEST_FILE.search(path):
+            yield from js_code.tests(self._js, module)
+            return
+        yield from js_code.declarations(self._js, module)
+        yield from react_router.routes(self._js, module)
+        express.collect(self._js, module, self.routers)
+
+
+def _order(finding: Finding) -> tuple[int, str, int, str]:
+    record = finding.record
+    return get_args(Kind).index(record.kind), record.file, finding.line, record.name
