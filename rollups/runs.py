@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from qamem.domain.diagnosis.failure_marks import failure_sightings
 from qamem.domain.diagnosis.fragility import fragile_sightings
 from qamem.domain.diagnosis.repairs import STREAK_LIMIT, repair_sightings
-from qamem.domain.learning.extraction import failure_sightings, sightings
+from qamem.domain.learning.extraction import sightings
 from qamem.domain.learning.projects import side_by_side
 from qamem.domain.runs import Observation, Run, run_id
 from qamem.domain.timeline.joining import join, join_key, span

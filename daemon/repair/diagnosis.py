@@ -13,8 +13,8 @@ from qamem.daemon.repair.rows import Candidate, Diagnosis, FailedFix, Fix
 from qamem.daemon.repair.warnings import live_result, warning_for
 from qamem.daemon.store.reader import Reader
 from qamem.domain.diagnosis.blame import Finding, blame_for
+from qamem.domain.diagnosis.failure_marks import failure_of
 from qamem.domain.errors import UsageError
-from qamem.domain.learning.extraction import failure_of
 from qamem.domain.learning.facts import Change, FailureFact, LocatorFact, RepairFact, locator_id
 from qamem.domain.learning.learnings import Belief, Learning
 from qamem.domain.locators import Locator, from_stored

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from qamem.domain.base import Value
 from qamem.domain.diagnosis.check_strength import shape
-from qamem.domain.learning.extraction import failure_of
+from qamem.domain.diagnosis.failure_marks import failure_of
 from qamem.domain.runs import Failure, Run, Step
 from qamem.domain.scripts.unreached import token
 

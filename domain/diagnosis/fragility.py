@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from qamem.domain.diagnosis.failure_marks import failure_of
 from qamem.domain.diagnosis.repairs import before_this_invocation
-from qamem.domain.learning.extraction import Sighting, distinct, failure_of
+from qamem.domain.learning.extraction import Sighting, distinct
 from qamem.domain.learning.facts import FragileFact, Fragility
 from qamem.domain.learning.learnings import is_established
 from qamem.domain.learning.projects import may_be_of_two_projects

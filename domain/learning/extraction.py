@@ -1,23 +1,17 @@
-"""The rules that turn one run into marks on facts. Repairs need more runs: see `healing`."""
+"""The rules that turn one run into marks on facts. Failures and repairs: see `diagnosis`."""
 
 from collections.abc import Iterable, Iterator
 
-from msgspec.structs import replace
-
 from qamem.domain.base import Value
-from qamem.domain.diagnosis.wrong_page import is_astray
 from qamem.domain.learning.facts import (
     AssertionFact,
     Fact,
-    FailureFact,
     LocatorFact,
     RouteFact,
     VisitFact,
 )
 from qamem.domain.learning.learnings import Mark
-from qamem.domain.locators import from_stored
-from qamem.domain.runs import Failure, Run, Step
-from qamem.domain.timeline.failures import fingerprint, is_unexplained
+from qamem.domain.runs import Run, Step
 
 _PAGE_MATCHERS = ("toHaveURL", "toHaveTitle")
 
@@ -40,48 +34,6 @@ def sightings(run: Run) -> list[Sighting]:
     holding = {sighting.fact.id for sighting in found}
     found += [Sighting(fact, "missed", run) for fact in _missed(run) if fact.id not in holding]
     return distinct(found)
-
-
-def failure_sightings(run: Run, baseline: Run | None) -> list[Sighting]:
-    """What a run's failure proves. `baseline` is the test's last pass with steps before it."""
-    failure = failure_of(run, baseline)
-    if failure is None:
-        return []
-    pattern = FailureFact(
-        page=failure.page,
-        locator=failure.locator,
-        fingerprint=fingerprint(failure),
-        kind=failure.kind,
-        cause=failure.cause,
-        message=failure.message,
-        title=run.case.title,
-        label=_label(
-            failure.page, failure.locator, run.steps + (baseline.steps if baseline else ())
-        ),
-    )
-    found = [Sighting(pattern, "support", run)]
-    if is_astray(run, failure, baseline):
-        return found
-    step = run.steps[failure.step] if failure.step is not None and run.steps else None
-    if failure.locator and (failure.blames_locator or is_unexplained(failure)):
-        selector = step.selector if step else _selector_of(failure.locator)
-        blamed = LocatorFact(page=failure.page, locator=failure.locator, selector=selector)
-        found.append(Sighting(blamed, "failed" if failure.blames_locator else "missed", run))
-    elif step and failure.cause == "wrong_value" and (check := assertion_in(step)):
-        found.append(Sighting(check, "failed", run))
-    return found
-
-
-def failure_of(run: Run, baseline: Run | None) -> Failure | None:
-    """A failed run's failure. A report names no page, but the test's last pass may settle it."""
-    failure = run.failure
-    if failure is None or not run.failed:
-        return None
-    if failure.page is None and failure.locator and baseline:
-        pages = {step.page for step in baseline.steps if step.locator == failure.locator}
-        if len(pages) == 1:
-            return replace(failure, page=pages.pop())
-    return failure
 
 
 def assertion_in(step: Step) -> AssertionFact | None:
@@ -141,17 +93,12 @@ def _visits(run: Run) -> Iterator[VisitFact]:
 
 def _routes(run: Run) -> Iterator[RouteFact]:
     for way in run.transitions:
-        label = _label(way.source, way.via, run.steps)
+        label = label_of(way.source, way.via, run.steps)
         yield RouteFact(
             page=way.source, target=way.target, locator=way.via, kind=way.kind, label=label
         )
 
 
-def _label(page: str | None, locator: str | None, steps: Iterable[Step]) -> str:
+def label_of(page: str | None, locator: str | None, steps: Iterable[Step]) -> str:
     found = (step.element for step in steps if (step.page, step.locator) == (page, locator))
     return next((element.name for element in found if element), "")
-
-
-def _selector_of(code: str) -> str | None:
-    locator = from_stored(code)
-    return locator.selector if locator else None
