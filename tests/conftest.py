@@ -63,3 +63,12 @@ def local(make_local):
 @pytest.fixture
 def live(make_live):
     return make_live()
+
+
+@pytest.fixture
+def scenario(tmp_path_factory):
+    """A git repository with an app and a Playwright suite, and a real daemon."""
+    from tests.support.scenarios import Scenario
+
+    with closing(Scenario(tmp_path_factory.mktemp("scenario"))) as opened:
+        yield opened
