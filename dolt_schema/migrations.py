@@ -32,7 +32,10 @@ class Migration:
 
 
 _FORMATS = Path(__file__).with_name("formats")
-MIGRATIONS = [Migration(1, "Create the memory", _FORMATS / "1.sql")]
+MIGRATIONS = [
+    Migration(1, "Create the memory", _FORMATS / "1.sql"),
+    Migration(2, "Record more of each run, and repeated passes once", _FORMATS / "2.sql"),
+]
 
 
 def format_at(engine: Engine, ref: str) -> int:
@@ -68,11 +71,13 @@ def migrate(engine: Engine, folder: Path) -> None:
             "database of its own. Nothing was changed."
         )
     pending = [migration for migration in MIGRATIONS if migration.format > found]
-    if found and pending:
+    if not pending:
+        return
+    if found:
         (folder / BACKUPS).mkdir(exist_ok=True)
         engine.backup(folder / BACKUPS / f"format-{found}")
-    for migration in pending:
-        with engine.transaction():
+    with engine.transaction():
+        for migration in pending:
             migration.apply(engine)
-            message = f"{migration.name} (format {migration.format})"
-            commit_all(engine, message, time.time_ns() // 1_000_000)
+        name = pending[-1 if found else 0].name
+        commit_all(engine, f"{name} (format {pending[-1].format})", time.time_ns() // 1_000_000)

@@ -89,7 +89,8 @@ def _dated(*same: str, **renamed: str) -> dict[str, str]:
 # fmt: off
 _STEPS = Table("selector_history", Step, _named(
     "page", "locator", "verdict", "action", "ok", "selector", "matcher", "negated", "expected",
-    "timeout_ms", "file", "line", "low_confidence", target_page="target",
+    "timeout_ms", "file", "line", "low_confidence", "part",
+    target_page="target", call_stack="stack",
     # As JSON, the names of these fields would be a seventh of each row.
     **{f"element_{name}": f"element.{name}" for name in Element.__struct_fields__},
 ), key=("test_run_id", "seq"))
@@ -103,6 +104,7 @@ RECORD_TABLES = (
     Table("test_runs", Observation, _named(
         "status", "source", "attempt", "duration_ms", "expected_to_fail", "visits", "scripts",
         "transitions", "origin", "git_commit", "git_branch", "alias", "unreached",
+        "viewport", "later_failures", "failed_requests", "mocks", "preconditions",
         id="key", started_at="at", time_window="window", cut_short="partial",
         spec_path="case.spec", title="case.title", title_groups="case.groups",
         playwright_project="case.project",

@@ -21,6 +21,8 @@ Source = Literal[
     "trace", "capture", "record", "blob", "json", "html", "junit", "error-context", "checkout",
 ]  # fmt: skip
 TransitionKind = Literal["navigation", "pushState", "hash", "redirect", "popup"]
+# In a before hook or a fixture, in an after hook, or in a locator handler.
+Part = Literal["setup", "cleanup", "handler"]
 # Path to content hash. None: the run used the file, and its content then is not known.
 Scripts = Mapping[str, str | None]
 
@@ -36,6 +38,14 @@ class Case(Value, frozen=True):
     @property
     def id(self) -> str:
         return "case_" + digest(self.spec, self.groups, self.title, self.project)
+
+
+class StackFrame(Value, frozen=True):
+    """A place in the user's own code."""
+
+    file: str
+    line: int
+    function: str = ""
 
 
 class Step(Value, frozen=True):
@@ -58,10 +68,13 @@ class Step(Value, frozen=True):
     line: int | None = None
     element: Element | None = None
     low_confidence: bool = False
+    # The user's frames, innermost first. Empty if the call is in the test's own body.
+    stack: tuple[StackFrame, ...] = ()
+    part: Part | None = None
 
 
 class Failure(Value, frozen=True):
-    """Why an attempt failed: its first error."""
+    """One error of an attempt."""
 
     kind: FailureClass
     cause: Cause
@@ -76,6 +89,12 @@ class Failure(Value, frozen=True):
     @property
     def blames_locator(self) -> bool:
         return self.locator is not None and self.cause in ("missing", "ambiguous")
+
+
+class FailedRequest(Value, frozen=True, order=True):
+    method: str
+    path: str  # named as a page is
+    status: int  # 0: there was no answer
 
 
 class Visit(Value, frozen=True):
@@ -100,7 +119,7 @@ class Attempt(Dated, frozen=True, kw_only=True):
     attempt: int | None = None
     status: Status | None = None  # None: nothing proves how it ended
     expected_to_fail: bool = False
-    failure: Failure | None = None
+    failure: Failure | None = None  # the first in time
     steps: tuple[Step, ...] = ()
     visits: tuple[Visit, ...] = ()
     transitions: tuple[Transition, ...] = ()
@@ -109,6 +128,12 @@ class Attempt(Dated, frozen=True, kw_only=True):
     git_commit: str | None = None
     git_branch: str | None = None
     unreached: tuple[str, ...] = ()  # what was written after the failed step: see `unreached`
+    viewport: str | None = None  # such as 390x800
+    later_failures: tuple[Failure, ...] = ()  # of soft checks and clean-up, in order
+    failed_requests: tuple[FailedRequest, ...] = ()  # sorted, each once; a pass has them too
+    mocks: tuple[str, ...] = ()  # the patterns of the routes that the test answered itself
+    # What the browser was given first: storage_state, cookies, init_script, http_credentials.
+    preconditions: tuple[str, ...] = ()
 
 
 class Observation(Attempt, frozen=True, kw_only=True):

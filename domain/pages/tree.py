@@ -88,6 +88,7 @@ class Element(Value, frozen=True):
     namesakes: int = 0  # how many other elements of the page had its role and name
     rank: int = 0  # how many of those came before it
     item: str = ""  # the first words of its row, or of the card that held it and no namesake
+    regions: tuple[str, ...] = ()  # outermost first, such as `dialog "Add item"` or `banner`
 
 
 class PageView(Record, frozen=True, kw_only=True):

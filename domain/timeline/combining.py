@@ -32,6 +32,7 @@ def combine(observations: Iterable[Observation]) -> Run:
     told, timed = accounts[0], reports[0]
     status = _status(reports)
     committed = next((each for each in reports if each.git_commit), timed)
+    failures = () if status in ("passed", "skipped") else _failures(accounts)
     return Run(
         observations=keys,
         sources=tuple(dict.fromkeys(each.source for each in reports)),
@@ -41,7 +42,8 @@ def combine(observations: Iterable[Observation]) -> Run:
         attempt=_first(each.attempt for each in reports),
         status=status,
         expected_to_fail=any(each.expected_to_fail for each in reports),
-        failure=None if status in ("passed", "skipped") else _failure(accounts),
+        failure=failures[0] if failures else None,
+        later_failures=failures[1:],
         steps=told.steps,
         visits=_first(each.visits or None for each in accounts) or (),
         transitions=_first(each.transitions or None for each in accounts) or (),
@@ -50,6 +52,10 @@ def combine(observations: Iterable[Observation]) -> Run:
         git_commit=committed.git_commit,
         git_branch=committed.git_branch or _first(each.git_branch for each in reports),
         unreached=_first(each.unreached or None for each in accounts) or (),
+        viewport=_first(each.viewport for each in accounts),
+        failed_requests=tuple(sorted({one for each in accounts for one in each.failed_requests})),
+        mocks=_first(each.mocks or None for each in accounts) or (),
+        preconditions=tuple(dict.fromkeys(one for each in accounts for one in each.preconditions)),
         partial=told.partial,
     )
 
@@ -91,7 +97,11 @@ def _moved_to(observation: Observation, spec: str) -> Observation:
     def moved(path: str) -> str:
         return new + path.removeprefix(old)
 
-    steps = (replace(step, file=step.file and moved(step.file)) for step in observation.steps)
+    def moved_step(step: Step) -> Step:
+        stack = tuple(replace(frame, file=moved(frame.file)) for frame in step.stack)
+        return replace(step, file=step.file and moved(step.file), stack=stack)
+
+    steps = map(moved_step, observation.steps)
     scripts = {moved(path): content for path, content in observation.scripts.items()}
     return replace(observation, steps=tuple(steps), scripts=scripts)
 
@@ -108,22 +118,29 @@ def _scripts(accounts: Sequence[Observation], spec: str) -> Scripts:
     return {path: _first(each.scripts.get(path) for each in ranked) for path in sorted(paths)}
 
 
-def _failure(accounts: Sequence[Observation]) -> Failure | None:
+def _failures(accounts: Sequence[Observation]) -> tuple[Failure, ...]:
+    """The first failure, then the later ones, each pointing into the first account's steps."""
     failures = [(each, each.failure) for each in accounts if each.failure]
     if not failures:
-        return None
+        return ()
     # An artefact that does not know how the test ended may hold an error that the test caught.
     sure = _first(failure for each, failure in failures if each.status and not has_lossy_name(each))
     if sure:
         failures = [pair for pair in failures if fingerprint(pair[1]) == fingerprint(sure)]
+    steps = accounts[0].steps
+
+    def placed(failure: Failure, teller: Observation) -> Failure:
+        step = failure.step if teller is accounts[0] else _failing_step(failure, steps)
+        step_page = steps[step].page if step is not None else None
+        return replace(failure, step=step, page=failure.page or step_page)
+
     teller, failure = failures[0]
-    step = failure.step if teller is accounts[0] else _failing_step(failure, accounts[0].steps)
-    step_page = accounts[0].steps[step].page if step is not None else None
-    return replace(
-        failure,
-        step=step,
-        page=_first(each.page for _, each in failures) or step_page,
-        view=_first(each.view for _, each in failures),
+    page = _first(each.page for _, each in failures)
+    view = _first(each.view for _, each in failures)
+    fullest = max((each for each, _ in failures), key=lambda each: len(each.later_failures))
+    return (
+        placed(replace(failure, page=page, view=view), teller),
+        *(placed(later, fullest) for later in fullest.later_failures),
     )
 
 
