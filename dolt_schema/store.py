@@ -86,6 +86,10 @@ class Store:
         with self.reading() as engine:
             return [] if old == new else rows.added_records(engine, old, new)
 
+    def stream(self, old: str | None, new: str) -> Iterator[Record]:
+        """As `changes`: page views and discoveries, then observations by key, then the rest."""
+        yield from self.changes(old, new)
+
     def is_empty(self) -> bool:
         with self.reading() as engine:
             return not rows.any_record(engine)

@@ -101,10 +101,13 @@ TRANSITIONS = Table("page_transitions", Transition, _named(
 ), key=("id",))
 RECORD_TABLES = (
     Table("page_model", PageView, _named("page", "title", "source", "tree", id="key")),
+    Table("discoveries", Discovery, _named(
+        "kind", "name", "file", "details", id="key", discovery_id="id",
+    )),
     Table("test_runs", Observation, _named(
         "status", "source", "attempt", "duration_ms", "expected_to_fail", "visits", "scripts",
         "transitions", "origin", "git_commit", "git_branch", "alias", "unreached",
-        "viewport", "later_failures", "failed_requests", "mocks", "preconditions",
+        "viewport", "later_failures", "failed_requests", "mocks", "preconditions", "uncommitted",
         id="key", started_at="at", time_window="window", cut_short="partial",
         spec_path="case.spec", title="case.title", title_groups="case.groups",
         playwright_project="case.project",
@@ -122,9 +125,6 @@ RECORD_TABLES = (
         session_id="session", tool_calls="calls",
     )),
     Table("probes", Probe, _dated("origin", "page", "locator", "result", "detail")),
-    Table("discoveries", Discovery, _named(
-        "kind", "name", "file", "details", id="key", discovery_id="id",
-    )),
     Table("plan_items", PlanItem, _dated("kind", "title", "evidence", "area", spec_path="spec")),
     Table("decisions", Decision, _dated("kind", "reason", "targets", "survivor")),
     Table("journal", JournalEntry, _dated(

@@ -111,6 +111,14 @@ class Transition(Value, frozen=True):
     via: str | None = None
 
 
+class Uncommitted(Value, frozen=True):
+    """Edits that a run had and its commit lacks."""
+
+    checkout: str  # the working copy's name
+    # Up to five of the files, each with the start of the hash that it has at the commit.
+    files: Mapping[str, str | None]
+
+
 class Attempt(Dated, frozen=True, kw_only=True):
     """The fields that an observation and a run share. `at` is the start."""
 
@@ -127,6 +135,7 @@ class Attempt(Dated, frozen=True, kw_only=True):
     origin: str | None = None  # the run's own, which its pages' names leave out
     git_commit: str | None = None
     git_branch: str | None = None
+    uncommitted: Uncommitted | None = None
     unreached: tuple[str, ...] = ()  # what was written after the failed step: see `unreached`
     viewport: str | None = None  # such as 390x800
     later_failures: tuple[Failure, ...] = ()  # of soft checks and clean-up, in order
