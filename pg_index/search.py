@@ -31,7 +31,7 @@ def search(
         narrow = only != Filter() and not _lets_many_through(connection, where, values)
         by_terms = []
         if wording and wording.weights:
-            values["ladder"] = wording.ladder(every=" & ", either=" | ", alone=vector is None)
+            values["queries"] = wording.queries(every=" & ", either=" | ", alone=vector is None)
             by_terms.append(_by_terms(coverage, where, narrow=narrow))
 
         def run(*searches: str) -> list[Match]:
@@ -84,11 +84,11 @@ def _sum_of(weights: Mapping[str, float], name: str, values: dict[str, object]) 
 
 
 def _by_terms(coverage: str, where: str, *, narrow: bool) -> str:
-    """All that a narrow filter lets through is weighed. Otherwise the ladder picks."""
+    """All that a narrow filter lets through is weighed. Otherwise the queries pick."""
     among = f"documents WHERE {where} AND {coverage} > 0"
     if not narrow:
-        among = f"""unnest(%(ladder)s::text[]::tsquery[]) AS rung, LATERAL (
-            SELECT ctid, id, terms FROM documents WHERE terms @@ rung AND {where} OFFSET 0
+        among = f"""unnest(%(queries)s::text[]::tsquery[]) AS query, LATERAL (
+            SELECT ctid, id, terms FROM documents WHERE terms @@ query AND {where} OFFSET 0
         ) AS found LIMIT %(weighed)s"""
     return f"""
         SELECT ctid FROM (

@@ -26,7 +26,7 @@ def search(view: View, wording: Wording, only: Filter, depth: int) -> list[Match
         WHERE lexicon MATCH :rung AND {_ALLOWED} LIMIT :room"""
     values = _values(only)
     weighed: list[tuple[str, FactType, str]] = []
-    for rung in wording.ladder(every=" AND ", either=" OR "):
+    for rung in wording.queries(every=" AND ", either=" OR "):
         room = most_weighed(depth) - len(weighed)
         weighed += view.db.execute(query, {**values, "rung": rung, "room": room})
     found = [_match(wording, *row) for row in set(weighed)]

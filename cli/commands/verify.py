@@ -10,7 +10,7 @@ from qamem.cli.app import App, json_option, pass_app
 from qamem.cli.phrases import Json
 
 if TYPE_CHECKING:
-    from qamem.domain.diagnosis.probing import Sight
+    from qamem.domain.diagnosis.probing import ProbeResult
 
 _RESULTS = {
     "found": "found once",
@@ -61,24 +61,27 @@ def command(
         raise click.ClickException(f"No locator has held {where}, so there is nothing to check.")
     with output.progress(f"Opening {output.count(len(plan['pages']), 'page')}"):
         pages = msgspec.convert(plan["pages"], list[PagePlan])
-        sights = look_at(site, pages, wait, plan["chromium"])
-    kept = app.memory.operate("keep_probes", origin=site.origin, sights=msgspec.to_builtins(sights))
-    result = {"origin": site.origin, "results": list(map(_row, sights)), "commit": kept["commit"]}
+        results = look_at(site, pages, wait, plan["chromium"])
+    kept = app.memory.operate(
+        "keep_probes", origin=site.origin, results=msgspec.to_builtins(results)
+    )
+    result = {"origin": site.origin, "results": list(map(_row, results)), "commit": kept["commit"]}
     app.show(result | {"note": kept.get("note")}, _render)
-    if any(each.alarming for each in sights) or all(each.outcome == "unreached" for each in sights):
+    none_reached = all(each.outcome == "unreached" for each in results)
+    if none_reached or any(each.alarming for each in results):
         raise SystemExit(1)
 
 
-def _row(sight: "Sight") -> Json:
+def _row(result: "ProbeResult") -> Json:
     return {
-        "pageUrl": sight.page,
-        "locator": sight.target.locator,
-        "result": sight.outcome,
-        "detail": sight.detail,
-        "conclusive": sight.outcome != "unreached" and not sight.doubtful,
-        "alarming": sight.alarming,
-        "broken": sight.target.broken,
-        "candidateFor": sight.target.candidate_for,
+        "pageUrl": result.page,
+        "locator": result.target.locator,
+        "result": result.outcome,
+        "detail": result.detail,
+        "conclusive": result.outcome != "unreached" and not result.doubtful,
+        "alarming": result.alarming,
+        "broken": result.target.broken,
+        "candidateFor": result.target.candidate_for,
     }
 
 

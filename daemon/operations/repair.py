@@ -4,7 +4,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.daemon.repair import diagnosis, probing
 from qamem.daemon.repair.rows import Diagnosis
-from qamem.domain.diagnosis.probing import PagePlan, Sight
+from qamem.domain.diagnosis.probing import PagePlan, ProbeResult
 
 
 class ExplainArguments(Arguments):
@@ -47,7 +47,7 @@ def plan_probes(call: Call, arguments: PlanArguments) -> ProbePlan:
 
 class KeepArguments(Arguments):
     origin: str
-    sights: list[Sight]
+    results: list[ProbeResult]
 
 
 class KeptProbes(Result):
@@ -58,5 +58,5 @@ class KeptProbes(Result):
 def keep_probes(call: Call, arguments: KeepArguments) -> KeptProbes:
     """Store what a browser saw."""
     memory = call.host.memory(create=False)
-    origin, sights = arguments.origin, arguments.sights
-    return KeptProbes(probing.keep(memory, call.checkout, origin, sights, call.now))
+    origin, results = arguments.origin, arguments.results
+    return KeptProbes(probing.keep(memory, call.checkout, origin, results, call.now))

@@ -83,7 +83,7 @@ class Retrieval:
             return
         started = time.perf_counter()
         stress = partial(self._question.stress, rarity=self._wording.rarity)
-        self._vector = embedder.embed_question(self._question.gist, stress)
+        self._vector = embedder.embed_question(self._question.plain_words, stress)
         self.embedding_seconds = time.perf_counter() - started
 
     def _with_postgres(self, mirror: Mirror, only: Filter, depth: int) -> list[Match]:

@@ -13,7 +13,7 @@ from qamem.daemon.repair import diagnosis, matching
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
-from qamem.domain.diagnosis.probing import PagePlan, Sight, Target, target_of
+from qamem.domain.diagnosis.probing import PagePlan, ProbeResult, Target, target_of
 from qamem.domain.learning.facts import LocatorFact, RouteFact, locator_id
 from qamem.domain.learning.learnings import Belief
 from qamem.domain.locators import from_stored
@@ -47,19 +47,21 @@ def plan(reader: Reader, page: str | None = None) -> list[PagePlan]:
     ]
 
 
-def keep(memory: Memory, root: Path, origin: str, sights: Sequence[Sight], at: int) -> str | None:
+def keep(
+    memory: Memory, root: Path, origin: str, results: Sequence[ProbeResult], at: int
+) -> str | None:
     """Store what is news, as one commit. The same answer again makes none."""
     probes = [
         Probe(
             at=at,
             origin=origin,
-            page=sight.page,
-            locator=sight.target.locator,
-            result="unreached" if sight.doubtful else sight.outcome,
-            detail=scrub_patterns(sight.detail),
+            page=result.page,
+            locator=result.target.locator,
+            result="unreached" if result.doubtful else result.outcome,
+            detail=scrub_patterns(result.detail),
         )
-        for sight in sights
-        if not sight.offhand
+        for result in results
+        if not result.unsaved
     ]
     with memory.read(root) as reader:
         news = [sealed(probe) for probe in probes if _is_news(reader.view, probe)]

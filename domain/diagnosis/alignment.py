@@ -38,7 +38,7 @@ class Break(Value, frozen=True):
         return self.steps[self.index]
 
 
-class Heir(Value, frozen=True):
+class ReplacementStep(Value, frozen=True):
     """The step that stands where the failed one stood."""
 
     index: int
@@ -47,41 +47,41 @@ class Heir(Value, frozen=True):
     earlier: tuple[tuple[Step, ...], tuple[Step, ...]]  # all steps before it: then, and now
 
 
-def break_in(run: Run, baseline: Run | None) -> Break | None:
-    failure = failure_of(run, baseline)
+def break_in(run: Run, last_pass: Run | None) -> Break | None:
+    failure = failure_of(run, last_pass)
     if failure is None:
         return None
     if failure.step is None:
-        return _break_from_report(run, failure, baseline)
+        return _break_from_report(run, failure, last_pass)
     done = run.steps[: failure.step + 1]
     # A run goes on after a soft assertion, and so shows some of what follows.
     so_far = Break(run, failure, run.steps, failure.step, whole=False)
-    then = heir_of(so_far, baseline.steps) if baseline else None
-    if baseline is None or then is None:
+    then = replacement_of(so_far, last_pass.steps) if last_pass else None
+    if last_pass is None or then is None:
         return so_far
     failed = replace(done[-1], element=done[-1].element or then.step.element)
-    steps = (*done[:-1], failed, *baseline.steps[then.index + 1 :])
+    steps = (*done[:-1], failed, *last_pass.steps[then.index + 1 :])
     return Break(run, failure, steps, failure.step, whole=True)
 
 
-def heir_of(broken: Break, steps: Sequence[Step]) -> Heir | None:
-    """None when the step was deleted, or when more than one step could be its heir."""
+def replacement_of(broken: Break, steps: Sequence[Step]) -> ReplacementStep | None:
+    """None when the step was deleted, or when more than one step could be its replacement."""
     index = _same_place(broken, steps)
     if index is None:
         return None
     before, now = broken.steps[: broken.index], tuple(steps[:index])
     blocks = _matcher(before, now).get_matching_blocks()[:-1]
     unchanged_until = blocks[-1].b + blocks[-1].size if blocks else 0
-    return Heir(index, steps[index], now[unchanged_until:], (before, now))
+    return ReplacementStep(index, steps[index], now[unchanged_until:], (before, now))
 
 
-def _break_from_report(run: Run, failure: Failure, baseline: Run | None) -> Break | None:
-    if baseline is None or failure.locator is None:
+def _break_from_report(run: Run, failure: Failure, last_pass: Run | None) -> Break | None:
+    if last_pass is None or failure.locator is None:
         return None
-    uses = [i for i, step in enumerate(baseline.steps) if step.locator == failure.locator]
+    uses = [i for i, step in enumerate(last_pass.steps) if step.locator == failure.locator]
     if not uses or (len(uses) > 1 and not failure.blames_locator):
         return None
-    return Break(run, failure, baseline.steps, uses[0], whole=True)
+    return Break(run, failure, last_pass.steps, uses[0], whole=True)
 
 
 def _same_place(broken: Break, steps: Sequence[Step]) -> int | None:
@@ -100,25 +100,25 @@ def _pick(broken: Break, old: range, steps: Sequence[Step], new: range) -> int |
     """Choose among a block of edited steps, by what each does and then by what it found."""
     failed = broken.step
     rivals = [i for i in old if broken.steps[i].action == failed.action]
-    heirs = [i for i in new if steps[i].action == failed.action]
+    options = [i for i in new if steps[i].action == failed.action]
     rank = rivals.index(broken.index)
-    namesakes = [i for i in heirs if are_namesakes(failed, steps[i])]
+    similar = [i for i in options if share_a_word(failed, steps[i])]
     if not broken.whole:
-        # With no pass to show what followed, any later step could be taken for the heir.
-        if rank >= len(heirs) or _moved_up(broken, steps[heirs[rank] :]):
+        # With no pass to show what followed, any later step could be taken for the replacement.
+        if rank >= len(options) or _moved_up(broken, steps[options[rank] :]):
             return None
-        at, page = heirs[rank], steps[heirs[rank]].page
+        at, page = options[rank], steps[options[rank]].page
         in_place = sum(map(_acts, steps[new.start : at])) <= broken.index - old.start
         same_page = None in (failed.page, page) or failed.page == page
-        unrivalled = all(steps[i].page != page for i in namesakes if i > at)
-        return at if in_place and (at in namesakes or (same_page and unrivalled)) else None
-    if len(heirs) == len(rivals):
-        return heirs[rank]
-    if not heirs and len(old) == len(new) == 1:
+        unrivalled = all(steps[i].page != page for i in similar if i > at)
+        return at if in_place and (at in similar or (same_page and unrivalled)) else None
+    if len(options) == len(rivals):
+        return options[rank]
+    if not options and len(old) == len(new) == 1:
         return new[0] if _acts(failed) and _acts(steps[new[0]]) else None
-    alike = [i for i in heirs if _same_element(failed, steps[i])]
+    alike = [i for i in options if _same_element(failed, steps[i])]
     if not alike and len(rivals) == 1:
-        alike = namesakes
+        alike = similar
     return alike[0] if len(alike) == 1 else None
 
 
@@ -138,7 +138,7 @@ def _same_element(one: Step, other: Step) -> bool:
     return (one.element.role, one.element.name) == (other.element.role, other.element.name)
 
 
-def are_namesakes(one: Step, other: Step) -> bool:
+def share_a_word(one: Step, other: Step) -> bool:
     return bool(_words(one) & _words(other))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from qamem.domain.diagnosis.wrong_page import is_astray
+from qamem.domain.diagnosis.wrong_page import is_on_wrong_page
 from qamem.domain.learning.learnings import is_established
 from qamem.domain.learning.projects import may_be_of_two_projects
 from qamem.domain.runs import Failure, Run
@@ -16,17 +16,17 @@ class Finding(NamedTuple):
     reason: str
 
 
-def blame_for(run: Run, failure: Failure, baseline: Run | None, sequel: Run | None) -> Finding:
-    """`baseline` is the test's last pass before the run, and `sequel` a pass straight after it."""
-    if sequel and (sequel.attempt or 0) > (run.attempt or 0):
+def blame_for(run: Run, failure: Failure, last_pass: Run | None, next_pass: Run | None) -> Finding:
+    """`next_pass` is a pass straight after the run."""
+    if next_pass and (next_pass.attempt or 0) > (run.attempt or 0):
         return Finding("flaky", "it passed on a retry, with nothing changed")
     if _is_error_page(run, failure):
         status = f"HTTP {failure.http_status}" if failure.http_status else "an error"
         return Finding("app", f"{'the page' if failure.page else 'the server'} answered {status}")
-    if baseline and sequel and _is_same_test(run, failure, sequel):
+    if last_pass and next_pass and _is_same_test(run, failure, next_pass):
         return Finding("flaky", "it passed the next time, with the same scripts")
     if failure.blames_locator:
-        return _blame_for_element(run, failure, baseline)
+        return _blame_for_element(run, failure, last_pass)
     if failure.page_error or failure.cause == "page_error":
         return Finding("app", f"the page threw an error: {failure.page_error or failure.message}")
     match failure.cause:
@@ -49,21 +49,23 @@ def _is_error_page(run: Run, failure: Failure) -> bool:
     return failure.cause == "http_error" or status >= (500 if worked else 400)
 
 
-def _is_same_test(run: Run, failure: Failure, sequel: Run) -> bool:
+def _is_same_test(run: Run, failure: Failure, next_pass: Run) -> bool:
     """A file that only defines locators is not among the scripts, so the steps must agree too."""
-    if may_be_of_two_projects(run, sequel):
+    if may_be_of_two_projects(run, next_pass):
         return False
-    used = {None, *(step.locator for step in sequel.steps)}
-    return is_established(run.scripts) and run.scripts == sequel.scripts and failure.locator in used
+    used = {None, *(step.locator for step in next_pass.steps)}
+    return (
+        is_established(run.scripts) and run.scripts == next_pass.scripts and failure.locator in used
+    )
 
 
-def _blame_for_element(run: Run, failure: Failure, baseline: Run | None) -> Finding:
-    steps = baseline.steps if baseline else ()
+def _blame_for_element(run: Run, failure: Failure, last_pass: Run | None) -> Finding:
+    steps = last_pass.steps if last_pass else ()
     pages = {step.page for step in steps if step.locator == failure.locator and step.page}
     if failure.page and pages and failure.page not in pages:
         expected = " or ".join(sorted(pages))
         return Finding("app", f"the test was on {failure.page}, and not on {expected} as before")
-    if is_astray(run, failure, baseline):
+    if is_on_wrong_page(run, failure, last_pass):
         return Finding("unknown", f"the test was sent to {failure.page}, where nothing held")
     if failure.cause == "ambiguous":
         return Finding("locator", "it matches several elements")

@@ -26,10 +26,10 @@ def checks_intact(before: Sequence[Step], after: Sequence[Step]) -> bool:
         else:
             spare.remove(same)
     for old in edited:
-        heir = next((new for new in spare if as_strong(old, new)), None)
-        if heir is None:
+        replacement = next((new for new in spare if as_strong(old, new)), None)
+        if replacement is None:
             return False
-        spare.remove(heir)
+        spare.remove(replacement)
     return True
 
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from qamem.domain.diagnosis.wrong_page import is_astray
+from qamem.domain.diagnosis.wrong_page import is_on_wrong_page
 from qamem.domain.learning.extraction import Sighting, assertion_in, label_of
 from qamem.domain.learning.facts import FailureFact, LocatorFact
 from qamem.domain.locators import from_stored
@@ -10,9 +10,9 @@ from qamem.domain.runs import Failure, Run
 from qamem.domain.timeline.failures import fingerprint, is_unexplained
 
 
-def failure_sightings(run: Run, baseline: Run | None) -> list[Sighting]:
-    """What a run's failure proves. `baseline` is the test's last pass with steps before it."""
-    failure = failure_of(run, baseline)
+def failure_sightings(run: Run, last_pass: Run | None) -> list[Sighting]:
+    """What a run's failure proves. `last_pass` is the test's last pass with steps before it."""
+    failure = failure_of(run, last_pass)
     if failure is None:
         return []
     pattern = FailureFact(
@@ -24,11 +24,11 @@ def failure_sightings(run: Run, baseline: Run | None) -> list[Sighting]:
         message=failure.message,
         title=run.case.title,
         label=label_of(
-            failure.page, failure.locator, run.steps + (baseline.steps if baseline else ())
+            failure.page, failure.locator, run.steps + (last_pass.steps if last_pass else ())
         ),
     )
     found = [Sighting(pattern, "support", run)]
-    if is_astray(run, failure, baseline):
+    if is_on_wrong_page(run, failure, last_pass):
         return found
     step = run.steps[failure.step] if failure.step is not None and run.steps else None
     if failure.locator and (failure.blames_locator or is_unexplained(failure)):
@@ -40,13 +40,13 @@ def failure_sightings(run: Run, baseline: Run | None) -> list[Sighting]:
     return found
 
 
-def failure_of(run: Run, baseline: Run | None) -> Failure | None:
+def failure_of(run: Run, last_pass: Run | None) -> Failure | None:
     """A failed run's failure. A report names no page, but the test's last pass may settle it."""
     failure = run.failure
     if failure is None or not run.failed:
         return None
-    if failure.page is None and failure.locator and baseline:
-        pages = {step.page for step in baseline.steps if step.locator == failure.locator}
+    if failure.page is None and failure.locator and last_pass:
+        pages = {step.page for step in last_pass.steps if step.locator == failure.locator}
         if len(pages) == 1:
             return replace(failure, page=pages.pop())
     return failure

@@ -11,12 +11,12 @@ from qamem.domain.learning.projects import may_be_of_two_projects
 from qamem.domain.runs import Run, Step
 
 
-def fragile_sightings(run: Run, failures: Sequence[Run], baseline: Run | None) -> list[Sighting]:
+def fragile_sightings(run: Run, failures: Sequence[Run], last_pass: Run | None) -> list[Sighting]:
     """`failures` are the test's failed runs since it last passed, oldest first."""
     found = [fact for step in run.steps if (fact := _in_step(run, step))]
     earlier = len(before_this_invocation(run, failures))
     for index, failed in enumerate(failures):
-        failure = None if failed.expected_to_fail else failure_of(failed, baseline)
+        failure = None if failed.expected_to_fail else failure_of(failed, last_pass)
         reason = _after_failure(run, failed, retry=index >= earlier)
         if failure and reason:
             step = failure.locator or f"{failure.kind} failure in {run.case.title}"

@@ -42,13 +42,13 @@ class PagePlan(Value, frozen=True):
     tree: Node | None = None  # as it was last seen
 
 
-class Sight(Value, frozen=True):
+class ProbeResult(Value, frozen=True):
     page: str
     target: Target
     outcome: Outcome
     detail: str = ""
     doubtful: bool = False  # it says nothing against the locator
-    offhand: bool = False  # a candidate worked out from the live page, which is never stored
+    unsaved: bool = False  # a candidate worked out from the live page, which is never stored
 
     @property
     def alarming(self) -> bool:

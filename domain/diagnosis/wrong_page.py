@@ -10,12 +10,12 @@ from qamem.domain.runs import Failure, Run
 _SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|o?auth|sso)(?![a-z])", re.I)
 
 
-def is_astray(run: Run, failure: Failure, baseline: Run | None) -> bool:
-    """`baseline`, the test's last pass, shows where it should have been."""
+def is_on_wrong_page(run: Run, failure: Failure, last_pass: Run | None) -> bool:
+    """`last_pass`, the test's last pass, shows where it should have been."""
     page = failure.page
     if page is None or not failure.blames_locator:
         return False
-    passed = baseline.steps if baseline else ()
+    passed = last_pass.steps if last_pass else ()
     if usual := {step.page for step in passed if step.locator == failure.locator and step.page}:
         return page not in usual
     steps = (*passed, *run.steps)

@@ -1,7 +1,7 @@
 """How a page changed, in the roles and names that a page model lists."""
 
 from qamem.domain.base import Value
-from qamem.domain.matching.element_similarity import likeness
+from qamem.domain.matching.element_similarity import compare
 from qamem.domain.matching.pairing import GONE
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node, listed_elements
@@ -12,7 +12,7 @@ _MAX_RENAMED = 50
 Pair = tuple[str, str]  # role and name
 
 
-class Change(Value, frozen=True):
+class PageChange(Value, frozen=True):
     added: tuple[Pair, ...] = ()
     removed: tuple[Pair, ...] = ()
     renamed: tuple[tuple[str, str, str], ...] = ()  # role, old name, new name
@@ -28,14 +28,14 @@ class Change(Value, frozen=True):
         ]
 
 
-def describe_change(before: Node, after: Node) -> Change:
-    """Nothing is called new or gone on the word of a tree that was cut, or of an unread frame."""
+def describe_change(before: Node, after: Node) -> PageChange:
+    """A tree that was cut, or a frame that was not read, proves nothing new or gone."""
     ours, theirs = (dict.fromkeys(listed_elements(tree)) for tree in (before, after))
     removed = [pair for pair in ours if pair not in theirs]
     added = [pair for pair in theirs if pair not in ours]
     new_names = _new_names(_elements(before, removed), _elements(after, added))
     taken = {(role, name) for (role, _), name in new_names.items()}
-    return Change(
+    return PageChange(
         _surely_absent([pair for pair in added if pair not in taken], after, before),
         _surely_absent([pair for pair in removed if pair not in new_names], before, after),
         tuple((*pair, new_names[pair]) for pair in removed if pair in new_names),
@@ -50,9 +50,9 @@ def _elements(tree: Node, pairs: list[Pair]) -> list[Element]:
     return [layout.element(places[pair]) for pair in pairs]
 
 
-def _new_names(gone: list[Element], come: list[Element]) -> dict[Pair, str]:
+def _new_names(gone: list[Element], added: list[Element]) -> dict[Pair, str]:
     """The likeliest pairs first, each element used once."""
-    pairs = [(likeness(a, b).odds, a, b) for a in gone for b in come if a.role == b.role]
+    pairs = [(compare(a, b).odds, a, b) for a in gone for b in added if a.role == b.role]
     names: dict[Pair, str] = {}
     taken: set[Pair] = set()
     for odds, old, new in sorted(pairs, key=lambda pair: -pair[0]):

@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from qamem.domain.matching.pictures import pictures
+from qamem.domain.matching.icon_names import icon_meanings
 from qamem.domain.pages.tree import CONTROLS, ELISION, FIELDS, ICON, LABELLED, TEST_IDS, Element
 
 _FAMILIES = (
@@ -53,37 +53,37 @@ _UNDOING = frozenset({"cancel", "clear", "close", "delete", "discard", "remove",
 
 class Clue(NamedTuple):
     weight: float
-    says: str = ""
+    reason: str = ""
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     odds: float
     clues: tuple[Clue, ...]
 
-    def plus(self, clues: Iterable[Clue]) -> "Likeness":
+    def plus(self, clues: Iterable[Clue]) -> "Similarity":
         more = tuple(clues)
-        return Likeness(self.odds + sum(clue.weight for clue in more), self.clues + more)
+        return Similarity(self.odds + sum(clue.weight for clue in more), self.clues + more)
 
     def why(self) -> str:
-        return ", ".join(clue.says for clue in self.clues if clue.says)
+        return ", ".join(clue.reason for clue in self.clues if clue.reason)
 
 
 @cache
 def family(role: str) -> str:
     """One name for all the roles that a redesign moves between. Plain text has the empty one."""
-    return next((min(kin) for kin in _FAMILIES if role in kin), role)
+    return next((min(roles) for roles in _FAMILIES if role in roles), role)
 
 
 def could_become(old: Element, role: str, tag: str) -> bool:
     """Whether a redesign could plausibly give the element this role and tag."""
-    if old.role == role or any(old.role in kin and role in kin for kin in _FAMILIES):
+    if old.role == role or any(old.role in roles and role in roles for roles in _FAMILIES):
         return True
     # A `div` with a click handler becomes a button, and a bold line a heading, or the reverse.
     plain = (old.role, role).count("") + (role == "text")
     return plain == 1 and bool({old.role, role} & (_FAMILIES[0] | {"heading"})) and tag != "form"
 
 
-def likeness(old: Element, new: Element) -> Likeness:
+def compare(old: Element, new: Element) -> Similarity:
     icon = _icon(old, new)
     words = icon or _words(old, new)
     glyph = () if icon else _glyph(old, new)
@@ -95,7 +95,7 @@ def likeness(old: Element, new: Element) -> Likeness:
     renamed = words.weight < (_SAME_ICON if icon else _STILL_READS)
     if old.role != new.role and renamed and not _are_fields(old, new):
         clues += (Clue(-1.5),)  # One change is a redesign. Two are more often another element.
-    return Likeness(sum(clue.weight for clue in clues), clues)
+    return Similarity(sum(clue.weight for clue in clues), clues)
 
 
 def _are_fields(old: Element, new: Element) -> bool:
@@ -110,27 +110,27 @@ def _role(old: Element, new: Element) -> Clue:
         return Clue(0.0, "same role" if old.role else "")
     if {old.role, new.role} == {"searchbox", "textbox"}:
         return Clue(-0.2, f"now a {new.role}")
-    related = any(old.role in kin and new.role in kin for kin in _FAMILIES)
-    says = f"now a {new.role or 'plain element'}"
+    related = any(old.role in roles and new.role in roles for roles in _FAMILIES)
+    reason = f"now a {new.role or 'plain element'}"
     clicked = new.tag in _CLICKED_TAGS and (old.tag, new.tag) != ("input", "label")
     if related or clicked or (not old.role and old.tag in _CLICKED_TAGS):
-        return Clue(-0.8, says)
+        return Clue(-0.8, reason)
     # The words of a removed control often stay behind, as a caption or a heading.
-    return Clue(-7.0 if old.role in CONTROLS else -1.5, says)
+    return Clue(-7.0 if old.role in CONTROLS else -1.5, reason)
 
 
 def _words(old: Element, new: Element) -> Clue:
     ours, theirs = _phrases(old), _phrases(new)
     was, now = old.name or old.text, new.name or new.text
-    if not ours and _stands_by(old, theirs):
+    if not ours and _is_labelled_by_neighbour(old, theirs):
         return Clue(2.0, "now labelled with the text that stood beside it")
-    if not theirs and _stands_by(new, ours):
+    if not theirs and _is_labelled_by_neighbour(new, ours):
         return Clue(2.0, "now beside the text that labelled it")
     if not ours or not theirs:
         return Clue(-1.0 if ours or theirs else 0.0)
     if contradict(ours[0], theirs[0]):
         return Clue(-5.0)
-    alike = max(similarity(a, b) for a in ours for b in theirs)
+    alike = max(word_similarity(a, b) for a in ours for b in theirs)
     kind = "name" if old.name else "text"
     if alike == 1:
         if tokens(was) == tokens(now):
@@ -139,7 +139,7 @@ def _words(old: Element, new: Element) -> Clue:
     return Clue(6.0 * alike + _UNRELATED, f"{kind} was {was!r}")
 
 
-def _stands_by(field: Element, phrases: list[tuple[str, ...]]) -> bool:
+def _is_labelled_by_neighbour(field: Element, phrases: list[tuple[str, ...]]) -> bool:
     beside = (side[:1] for side in _sides(field))
     return bool(phrases) and field.role in LABELLED and phrases[:1] in beside
 
@@ -147,8 +147,8 @@ def _stands_by(field: Element, phrases: list[tuple[str, ...]]) -> bool:
 def _icon(old: Element, new: Element) -> Clue | None:
     """Icons take the place of names, unless both controls have words to compare."""
     was = old.attributes.get(ICON, "")
-    ours, theirs = pictures(was), pictures(new.attributes.get(ICON, ""))
-    if ours and _is_unseen(old, new):
+    ours, theirs = icon_meanings(was), icon_meanings(new.attributes.get(ICON, ""))
+    if ours and _has_unknown_icon(old, new):
         return Clue(_RULED_OUT)
     if not ours or not theirs or (_has_words(old) and _has_words(new)):
         return None
@@ -163,7 +163,7 @@ def _icon(old: Element, new: Element) -> Clue | None:
     return Clue(-5.0) if opposite else Clue(_UNRELATED, f"icon was {was!r}")
 
 
-def _is_unseen(old: Element, new: Element) -> bool:
+def _has_unknown_icon(old: Element, new: Element) -> bool:
     """A role tree has no tags and no icons, so a wordless control there could show anything."""
     if new.tag or _has_words(old) or _has_words(new):
         return False
@@ -211,9 +211,9 @@ def _handles(old: Element, new: Element) -> Iterator[Clue]:
             # `/items/:id` is the target of every link in a list.
             yield Clue(agrees / 3 if ":id" in ours else agrees, f"same {key}")
         elif ours and theirs:
-            alike = similarity(tokens(ours), tokens(theirs))
-            says = f"{key} was {ours!r}" if alike > 0.6 else ""
-            yield Clue(differs + alike**2 * (agrees / 2 - differs), says)
+            alike = word_similarity(tokens(ours), tokens(theirs))
+            reason = f"{key} was {ours!r}" if alike > 0.6 else ""
+            yield Clue(differs + alike**2 * (agrees / 2 - differs), reason)
     if not any(old.attributes.get(k) and new.attributes.get(k) for k in ("id", *TEST_IDS)):
         hinted = max(_hint(old, new), _hint(new, old))
         yield Clue(1.5 * hinted, "named alike" if hinted > 0.6 else "")
@@ -228,7 +228,7 @@ def _hint(one: Element, other: Element) -> float:
     spoken = set(tokens(one.name or one.text))
     ours = [words for words in _handle_words(one) if not set(words) <= spoken]
     theirs = [*_handle_words(other), *_phrases(other)]
-    return max((similarity(a, b) for a in ours for b in theirs), default=0.0)
+    return max((word_similarity(a, b) for a in ours for b in theirs), default=0.0)
 
 
 def _handle_words(element: Element) -> list[tuple[str, ...]]:
@@ -258,7 +258,7 @@ def _among_namesakes(old: Element, new: Element) -> Iterator[Clue]:
 
 
 def in_same_item(old: Element, new: Element) -> bool:
-    """An element with no namesakes has no item, but may now bear the old one in its name."""
+    """An element with no namesakes has no item, but may now have the old one in its name."""
     in_name = not new.item and tokens(new.name) != tokens(old.item)
     return mentions(new.name if in_name else new.item, old.item)
 
@@ -305,7 +305,7 @@ def meaning(words: tuple[str, ...]) -> list[str]:
 
 
 @lru_cache(maxsize=65536)
-def similarity(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
+def word_similarity(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
     """From 0 to 1, which is for the same words only."""
     if ours == theirs or "".join(ours) == "".join(theirs):
         return 1.0
@@ -313,7 +313,7 @@ def similarity(ours: tuple[str, ...], theirs: tuple[str, ...]) -> float:
         return 0.65  # Not enough for a match, unless something else agrees.
     a, b = set(ours) - _FILLER or set(ours), set(theirs) - _FILLER or set(theirs)
     only_a, only_b = a - b, b - a
-    shared = len(a & b) + sum(0.8 for x in only_a if any(_akin(x, y) for y in only_b))
+    shared = len(a & b) + sum(0.8 for x in only_a if any(_related(x, y) for y in only_b))
     if not shared:
         return 0.0
     shared = min(shared, len(a), len(b))
@@ -325,7 +325,7 @@ def _synonymous(a: str, b: str) -> bool:
     return any(a in group and b in group for group in _SYNONYMS)
 
 
-def _akin(a: str, b: str) -> bool:
+def _related(a: str, b: str) -> bool:
     """Whether two words mean the same, or have one stem."""
     if _synonymous(a, b):
         return True

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from qamem.domain.matching.anchoring import Anchoring
-from qamem.domain.matching.element_similarity import Clue, Likeness, could_become, likeness
+from qamem.domain.matching.element_similarity import Clue, Similarity, compare, could_become
+from qamem.domain.matching.page_context import PageContext
 from qamem.domain.pages.layout import Layout, Place
 from qamem.domain.pages.tree import Element, Node
 
@@ -18,7 +18,7 @@ _RIVALS = 5
 
 class Match(NamedTuple):
     place: Place
-    likeness: Likeness
+    similarity: Similarity
 
 
 class Page:
@@ -35,12 +35,12 @@ class Page:
     ) -> list[Match]:
         """The elements that are likelier to be `old` than it is to be gone, best first."""
         scored = (
-            Match(place, likeness(old, self.element(place)).plus(more(place)))
+            Match(place, compare(old, self.element(place)).plus(more(place)))
             for place in self.places
             if could_become(old, place.node.role, place.node.tag)
         )
-        likely = [match for match in scored if match.likeness.odds > GONE]
-        return sorted(likely, key=lambda match: -match.likeness.odds)
+        likely = [match for match in scored if match.similarity.odds > GONE]
+        return sorted(likely, key=lambda match: -match.similarity.odds)
 
 
 class Pairing:
@@ -48,10 +48,10 @@ class Pairing:
 
     def __init__(self, earlier: Page, later: Page) -> None:
         self._earlier, self._later = earlier, later
-        self.anchoring = Anchoring(earlier.layout, later.layout)
+        self.context = PageContext(earlier.layout, later.layout)
 
     def matches(self, own: Place, old: Element) -> list[Match]:
-        return self._later.matches(old, partial(self.anchoring.clues, own))
+        return self._later.matches(old, partial(self.context.clues, own))
 
     def is_taken(self, match: Match, own: Place) -> bool:
         """Whether an element other than `own` explains the match as well."""
@@ -60,24 +60,24 @@ class Pairing:
         for rival in self._earlier.places:
             if rival.holds(own) or own.holds(rival):
                 continue
-            if twin := self.anchoring.became(rival):
-                # A name that one element bore, and one still bears, has not changed hands.
-                if twin is match.place:
+            if counterpart := self.context.became(rival):
+                # A name that is unique on both pages belongs to the same element.
+                if counterpart is match.place:
                     return True
                 continue
             old = self._earlier.element(rival)
             if could_become(old, new.role, new.tag) and not own.node.role == new.role != old.role:
-                claim = likeness(old, new).plus(self.anchoring.clues(rival, match.place))
+                claim = compare(old, new).plus(self.context.clues(rival, match.place))
                 claims.append((claim.odds, rival))
         strongest = heapq.nlargest(_RIVALS, claims, key=lambda claim: claim[0])
         return any(
-            claim > match.likeness.odds - _TIE and not self._has_better(rival, claim)
+            claim > match.similarity.odds - _TIE and not self._has_better(rival, claim)
             for claim, rival in strongest
         )
 
     def _has_better(self, rival: Place, odds: float) -> bool:
         matches = self.matches(rival, self._earlier.element(rival))
-        return bool(matches) and matches[0].likeness.odds > odds + 1
+        return bool(matches) and matches[0].similarity.odds > odds + 1
 
 
 def _is_label(place: Place, layout: Layout) -> bool:

@@ -44,17 +44,17 @@ def candidates(
         matches = _with_earlier_page(old, own, earlier, page)
     else:
         matches = _from_memory_alone(old, page)
-    total = 1 + sum(math.exp(match.likeness.odds - GONE) for match in matches)
+    total = 1 + sum(math.exp(match.similarity.odds - GONE) for match in matches)
     writer = Writer(page.layout)
     offered: list[Candidate] = []
     for match in matches[:_OFFERED]:
-        score = math.exp(match.likeness.odds - GONE) / total
+        score = math.exp(match.similarity.odds - GONE) / total
         if score < (_LEAST_OTHER if offered else _LEAST_FIRST):
             break
         locator = writer.locator(match.place, broken)
         if locator is None or locator == broken:
             break  # A worse match must not take the place of a better one.
-        offered.append(Candidate(locator, round(score, 2), match.likeness.why()))
+        offered.append(Candidate(locator, round(score, 2), match.similarity.why()))
     return offered
 
 
@@ -70,9 +70,7 @@ def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Pl
 def _with_earlier_page(old: Element, own: Place, earlier: Page, page: Page) -> list[Match]:
     pairing = Pairing(earlier, page)
     layout = earlier.layout
-    in_a_row = (
-        pairing.anchoring.is_repeated(own) or layout.shares_icon(own) or layout.row_label(own)
-    )
+    in_a_row = pairing.context.is_repeated(own) or layout.shares_icon(own) or layout.row_label(own)
     return [
         match
         for match in pairing.matches(own, old)[:_CONSIDERED]
@@ -84,7 +82,8 @@ def _from_memory_alone(old: Element, page: Page) -> list[Match]:
     return [
         match
         for match in page.matches(old)[:_CONSIDERED]
-        if not _left_its_row(old, match, page) and not _stood_beside(old, page.element(match.place))
+        if not _left_its_row(old, match, page)
+        and not _was_a_neighbour(old, page.element(match.place))
     ]
 
 
@@ -98,7 +97,7 @@ def _left_its_row(old: Element, match: Match, page: Page) -> bool:
     return not any(mentions(place.words, old.item) for place in (box, *layout.inside(box)))
 
 
-def _stood_beside(old: Element, new: Element) -> bool:
+def _was_a_neighbour(old: Element, new: Element) -> bool:
     """Whether the match already existed beside the element, and so cannot be it."""
     was, words = tokens(old.name or old.text), tokens(new.name or new.text)
     if words == was:  # With fewer namesakes than before, one is gone, and it may be this one.
@@ -110,7 +109,7 @@ def _implied(broken: Locator) -> Element | None:
     """What the locator itself says of an element that was never seen."""
     searches = [part for part in broken.parts if isinstance(part, Role | By | Query)]
     if len(searches) != 1 or broken.parts[-1] is not searches[0]:
-        return None  # It leaned on a scope or a position, of which nothing is known.
+        return None  # It relied on a scope or a position, of which nothing is known.
     match searches[0]:
         case Role(role, Text(name)):
             return Element(role, name)

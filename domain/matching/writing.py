@@ -1,6 +1,6 @@
 """A locator for one element of a page, in the order of Playwright's advice.
 
-Role and name come first, then the test id, then the same inside something that tells the
+Role and name added first, then the test id, then the same inside something that tells the
 element from its namesakes. CSS and position are last resorts. Whatever is returned finds that
 element and no other.
 """
@@ -54,16 +54,16 @@ class Writer:
         return from_parts(parts)
 
     def _parts(self, place: Place) -> Parts | None:
-        way_in: Parts = ()
+        frame_path: Parts = ()
         if place.frame is not None:
             frame = self._parts(place.frame)
             if frame is None:
                 return None
-            way_in = (*frame, EnterFrame())
-        options = ((*way_in, *option) for option in self._options(place, way_in))
+            frame_path = (*frame, EnterFrame())
+        options = ((*frame_path, *option) for option in self._options(place, frame_path))
         return next((parts for parts in options if self._resolver.find(parts) == [place]), None)
 
-    def _options(self, place: Place, way_in: Parts) -> Iterator[Parts]:
+    def _options(self, place: Place, frame_path: Parts) -> Iterator[Parts]:
         node = place.node
         advised = [*_by_name(node), *_by_test_id(node), *_by_words(node)]
         yield from advised
@@ -77,7 +77,7 @@ class Writer:
         yield from _by_id(node)
         yield from _by_css(node, plain[:1])
         for own in plain:
-            found = self._resolver.find((*way_in, *own)) or []
+            found = self._resolver.find((*frame_path, *own)) or []
             if place in found and (isinstance(own[0], Role) or node.role == "iframe"):
                 yield (*own, Nth(found.index(place)))
 
@@ -95,14 +95,14 @@ class Writer:
         if node.role not in _REPEATED:
             yield from _by_role(node)
         for kind in _by_role(node) if node.role in _REPEATED else _by_class(node):
-            telling = (
+            distinctive = (
                 other.node
                 for other in self._layout.inside(scope)
                 if not place.holds(other)
                 and other.words
                 and len(self._layout.namesakes(other)) == 1
             )
-            for other in islice(telling, 2):
+            for other in islice(distinctive, 2):
                 if text := _writable(shown_text(other)):
                     yield (*kind, HasText(Text(text)))
                 yield from ((*kind, Nested("has", inner)) for inner in _by_name(other))

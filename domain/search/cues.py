@@ -55,7 +55,7 @@ _CUES: dict[str, Wanted] = {
     },
 }  # fmt: skip
 # With no cue, it is most often an element that is wanted, and not a check or a route through it.
-_UNCUED: Wanted = {
+_WITHOUT_CUE: Wanted = {
     "stable_locator": 1, "healing_outcome": 1, "insight": 1, "agent_episode": 1,
     "assertion_pattern": 0.93, "route_transition": 0.93, "failure_pattern": 0.92,
 }  # fmt: skip
@@ -67,7 +67,7 @@ _WANTED = [
 _LABEL = re.compile(r"""(?<!\w)(['"]).{1,200}?\1(?!\w)""")
 _FROM_PAGE_TO_PAGE = re.compile(r"(?<![^\s`])/[^\s>→]{0,200}`? ?(?:to |-+>|=>|→) ?`?/")
 # A word that every learning of a type holds.
-_HALLMARKS: dict[FactType, str] = {
+_TYPE_WORDS: dict[FactType, str] = {
     "healing_outcome": "repair", "failure_pattern": "failed", "assertion_pattern": "assertion",
     "route_transition": "navigation",
 }  # fmt: skip
@@ -87,11 +87,11 @@ def wanted_by(text: str) -> Wanted:
 
 
 def suits(wanted: Wanted, kind: FactType) -> float:
-    return max(_OTHER_KIND, (wanted or _UNCUED).get(kind, 0))
+    return max(_OTHER_KIND, (wanted or _WITHOUT_CUE).get(kind, 0))
 
 
-def hallmarks(wanted: Wanted) -> list[str]:
+def type_words(wanted: Wanted) -> list[str]:
     """Searching for these keeps one repair from being crowded out by a hundred like locators."""
     if wanted.get("stable_locator") == 1:
         return []
-    return [word for kind, word in _HALLMARKS.items() if wanted.get(kind, 0) > _LATER_CUE]
+    return [word for kind, word in _TYPE_WORDS.items() if wanted.get(kind, 0) > _LATER_CUE]

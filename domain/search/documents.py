@@ -19,7 +19,7 @@ from qamem.domain.learning.facts import (
 )
 from qamem.domain.locators import Role, from_code, words
 from qamem.domain.pages.tree import Element
-from qamem.domain.search.places import places_in_learning
+from qamem.domain.search.page_terms import page_terms_of_learning
 from qamem.domain.search.terms import as_borrowed, spelled_out, terms, whole_locators
 
 _LONGEST_LABEL = 80
@@ -74,7 +74,7 @@ def terms_of(document: str) -> list[str]:
     """
     subject, _, rest = document.partition("\n")
     setting, _, text = rest.partition("\n")
-    named = [*places_in_learning(text), *whole_locators(text)]
+    named = [*page_terms_of_learning(text), *whole_locators(text)]
     own = list(dict.fromkeys([*terms(f"{subject}\n{text}"), *named]))
     borrowed = [term for term in terms(setting) if term not in own]
     return [*own, *borrowed, *map(as_borrowed, borrowed)]

@@ -13,8 +13,8 @@ from qamem.domain.base import Value
 from qamem.domain.learning.facts import FactType
 from qamem.domain.search import cues
 from qamem.domain.search.cues import FRAMING
-from qamem.domain.search.pasted import restated
-from qamem.domain.search.places import places_in_question, with_page_names
+from qamem.domain.search.page_terms import page_terms_of_question, with_page_names
+from qamem.domain.search.pasted_errors import restated
 from qamem.domain.search.terms import (
     as_borrowed,
     handles,
@@ -31,7 +31,7 @@ _FRAMING_WEIGHT, _AROUND_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.4, 0.5, 0
 _BORROWED_COST, _BORROWED_SPARED = 0.4, 0.8
 _LEAST_STRESS = 0.2
 _WEIGHED = 300
-_TELLING, _TELLING_BESIDE_MEANING = 0.15, 0.5
+_LEAST_COVERAGE, _LEAST_COVERAGE_WITH_VECTORS = 0.15, 0.5
 
 # So many learnings would do for these that they only blur what a question means.
 _JARGON = re.compile(
@@ -82,12 +82,12 @@ class Wording(Value, frozen=True):
     def named(self, held: Container[str]) -> float:
         return sum(share for term, share in self.handles.items() if term in held)
 
-    def ladder(self, *, every: str, either: str, alone: bool = True) -> list[str]:
-        """Full-text queries, the most telling first, to climb down until there is enough to weigh.
+    def queries(self, *, every: str, either: str, alone: bool = True) -> list[str]:
+        """Full-text queries, the most selective first, to run until enough documents are found.
 
-        Any one rare term earns a document its place. Common terms match too much alone, so they
+        Any one rare term is enough to select a document. Common terms match too much alone, so they
         are asked for together, then without the lightest, and so on. Unless words are searched
-        `alone`, the low rungs are left to the vectors, which choose better among so many.
+        `alone`, the broad queries are left to the vectors, which choose better among so many.
         """
         rare: list[str] = []
         common: list[str] = []
@@ -98,10 +98,12 @@ class Wording(Value, frozen=True):
                 rare.append(term)
             else:
                 common.append(term)
-        rungs = [common[:count] for count in range(len(common), 1, -1)] + [[t] for t in common]
-        least = _TELLING if alone else _TELLING_BESIDE_MEANING
-        telling = [every.join(rung) for rung in rungs if self.coverage(rung) >= least]
-        return [either.join(rare), *telling] if rare else telling
+        term_sets = [common[:count] for count in range(len(common), 1, -1)] + [[t] for t in common]
+        least = _LEAST_COVERAGE if alone else _LEAST_COVERAGE_WITH_VECTORS
+        queries = [
+            every.join(term_set) for term_set in term_sets if self.coverage(term_set) >= least
+        ]
+        return [either.join(rare), *queries] if rare else queries
 
 
 class Question(Value, frozen=True):
@@ -125,20 +127,20 @@ class Question(Value, frozen=True):
             for term, parts in pairs(text).items()
             if not FRAMING.issuperset(parts) and parts[1] not in _ROLES
         }
-        places = places_in_question(said, for_a_route=wanted.get("route_transition") == 1)
+        pages = page_terms_of_question(said, for_a_route=wanted.get("route_transition") == 1)
         hints = dict.fromkeys(terms(aside), _FRAMING_WEIGHT)
         hints |= dict.fromkeys(terms(around), _AROUND_WEIGHT)
         hints = {term: weight for term, weight in hints.items() if term not in own}
         whole = whole_locators(text)[:_MOST_HANDLES]
-        hints |= dict.fromkeys([*places, *joined, *whole], _JOINED_WEIGHT)
+        hints |= dict.fromkeys([*pages, *joined, *whole], _JOINED_WEIGHT)
         spelled = tuple(handles(text)[:_MOST_HANDLES] or whole)
-        found = dict.fromkeys([*spelled, *whole, *places, *own, *hints])
+        found = dict.fromkeys([*spelled, *whole, *pages, *own, *hints])
         subject_first = sorted(found, key=FRAMING.__contains__)[:_MOST_TERMS]
-        asked = dict.fromkeys([*subject_first, *terms(" ".join(cues.hallmarks(wanted)))])
+        asked = dict.fromkeys([*subject_first, *terms(" ".join(cues.type_words(wanted)))])
         return cls(text, tuple(asked), joined, hints, spelled, wanted)
 
     @property
-    def gist(self) -> str:
+    def plain_words(self) -> str:
         """What is embedded: plain words, as in a learning's document."""
         return spelled_out(_JARGON.sub(" ", self.text)) or self.text
 
@@ -173,7 +175,7 @@ class Question(Value, frozen=True):
         return Wording(weights, rarity, named)
 
     def stress(self, word: str, rarity: Rarity) -> float:
-        """How much a word of the gist counts in the question's vector."""
+        """How much one of the plain words counts in the question's vector."""
         weights = (rarity.of(term) * self._importance(term) for term in terms_of_name(word))
         return _LEAST_STRESS + next(weights, 0)
 

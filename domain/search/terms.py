@@ -88,7 +88,7 @@ def as_borrowed(term: str) -> str:
     return f"0b{term}"
 
 
-def as_place(page: str, *, going: bool) -> str:
+def as_page_term(page: str, *, going: bool) -> str:
     """The same term for `/order-history` and for "order history"."""
     return f"0{'t' if going else 'a'}{_folded(_plain(page))[-_LONGEST:]}"
 

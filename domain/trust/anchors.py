@@ -75,7 +75,7 @@ def anchors_of(locator: Locator, element: Element | None = None) -> list[Anchor]
     if not locator.union:
         anchors += _proven_by(locator.parts)
     for key, value in element.attributes.items() if element else ():
-        anchors += _vouched(key, value)
+        anchors += _attribute_anchors(key, value)
     return list(dict.fromkeys(anchors))
 
 
@@ -118,7 +118,7 @@ def _proven_by(parts: tuple[Part, ...]) -> Iterator[Anchor]:
             yield Anchor("locator", from_parts([part]).code)
         match part:
             case By("testid", Text(value), attribute):
-                yield from _vouched(attribute, value)
+                yield from _attribute_anchors(attribute, value)
             case Query():
                 yield from _in_query(part)
             case Nested(kind, inner) if kind != "has-not":
@@ -130,9 +130,9 @@ def _in_query(query: Query) -> Iterator[Anchor]:
     if query.engine == "xpath":
         if not re.search(r"\bnot\s*\(|\bor\b", query.body):
             for match in _IN_XPATH.finditer(query.body):
-                yield from _vouched(match["key"], _value(match))
+                yield from _attribute_anchors(match["key"], _value(match))
     elif query.engine != "css":
-        yield from _vouched(query.engine, query.body.strip("\"'"))
+        yield from _attribute_anchors(query.engine, query.body.strip("\"'"))
     else:
         # What stands in :not(…) or :is(…) need not exist.
         depth = 0
@@ -140,10 +140,10 @@ def _in_query(query: Query) -> Iterator[Anchor]:
             depth += bool(match["open"]) - bool(match["close"])
             if depth == 0 and (match["id"] or match["key"]):
                 value = match["id"] or _value(match)
-                yield from _vouched(match["key"] or "id", value and _unescaped(value))
+                yield from _attribute_anchors(match["key"] or "id", value and _unescaped(value))
 
 
-def _vouched(key: str, value: str | None) -> Iterator[Anchor]:
+def _attribute_anchors(key: str, value: str | None) -> Iterator[Anchor]:
     """An attribute that exists, in each of the ways that a note may name it."""
     yield from _attribute(key, value)
     if key != "id":

@@ -14,8 +14,8 @@ from typing import TypeVar, cast
 
 import msgspec
 
-from qamem.domain.trust import framing
-from qamem.domain.trust.disguises import is_undisguised, replace_disguised, visible
+from qamem.domain.trust import prompt_markup
+from qamem.domain.trust.obfuscation import is_plain_ascii, replace_obfuscated, visible
 
 T = TypeVar("T")
 
@@ -39,14 +39,14 @@ _PLAIN = frozenset({bool, int, float, type(None)})
 def clean(text: str, limit: int | None = None) -> str:
     """Text that is safe in a prompt, of at most `limit` characters. Idempotent."""
     if not _is_harmless(text):
-        text = _settled_before(text) if len(text) <= _SHORT else _settled(text)
+        text = _stripped_cached(text) if len(text) <= _SHORT else _stripped(text)
     if limit is None or len(text) <= limit:
         return text
     # A cut can itself complete something, or strand a joiner.
     keep, step = limit - 1, 1
     while keep >= 0:
         cut = f"{text[:keep]}…"
-        if _settled(cut) == cut:
+        if _stripped(cut) == cut:
             return cut
         keep, step = keep - step, step * 2
     return ""
@@ -135,20 +135,20 @@ def _cleaned_items(items: Sequence[object], encoded: bytes) -> Sequence[object]:
 
 def _is_harmless(text: str) -> bool:
     """If so, then so is every part of it. If not, it may still turn out to be."""
-    return is_undisguised(text) and not framing.may_frame(text.lower())
+    return is_plain_ascii(text) and not prompt_markup.may_hold_markup(text.lower())
 
 
-def _settled(text: str) -> str:
+def _stripped(text: str) -> str:
     for _ in range(_MAX_PASSES):
-        before, text = text, replace_disguised(visible(text), framing.edits)
+        before, text = text, replace_obfuscated(visible(text), prompt_markup.edits)
         if text == before:
             return text
     # Only text built to regrow its markup gets here.
-    return framing.REMOVED
+    return prompt_markup.REMOVED
 
 
 # Agents ask again and again about the same pages and locators.
-_settled_before = lru_cache(maxsize=4096)(_settled)
+_stripped_cached = lru_cache(maxsize=4096)(_stripped)
 _cleaned_key = lru_cache(maxsize=512, typed=True)(_cleaned)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, Page
 
-from qamem.domain.diagnosis.probing import PagePlan, Sight, Target
+from qamem.domain.diagnosis.probing import PagePlan, ProbeResult, Target
 from qamem.domain.locators import EnterFrame, from_code
 from qamem.domain.matching import candidates
 from qamem.domain.pages.names import page_name
@@ -23,9 +23,9 @@ class NotReachedError(Exception):
     """The browser is not on the page meant, so nothing can be said of its elements."""
 
 
-def sights_on(
+def probe_page(
     page: Page, url: str, plan: PagePlan, fence: Fence, origin: str, seconds: float
-) -> list[Sight]:
+) -> list[ProbeResult]:
     """Elements get `seconds` to appear. Raises NotReachedError."""
     fence.refused.clear()
     try:
@@ -37,13 +37,13 @@ def sights_on(
             page.wait_for_load_state("networkidle", timeout=seconds * 1000)
         _check_place(page, plan, fence, origin)
         counts = _counts(page, plan.targets, seconds)
-        sights = [
-            _sight(plan.page, *each, fence) for each in zip(plan.targets, counts, strict=True)
+        results = [
+            _result(plan.page, *each, fence) for each in zip(plan.targets, counts, strict=True)
         ]
         _check_place(page, plan, fence, origin)
-        if any(sight.alarming for sight in sights) and _is_sign_in_wall(page, plan):
+        if any(result.alarming for result in results) and _is_sign_in_wall(page, plan):
             raise NotReachedError(f"it shows a sign-in form instead. {_SIGN_IN}")
-        return [*sights, *_offhand_candidates(page, plan, sights)]
+        return [*results, *_live_candidates(page, plan, results)]
     except Error as error:
         _check_place(page, plan, fence, origin, loaded=False)
         reason = error.message.splitlines()[0].partition(": ")[2].partition(" at http")[0]
@@ -83,16 +83,18 @@ def _count(page: Page, target: Target) -> int | None:
         return 0 if "context was destroyed" in error.message else None
 
 
-def _sight(name: str, target: Target, count: int | None, fence: Fence) -> Sight:
+def _result(name: str, target: Target, count: int | None, fence: Fence) -> ProbeResult:
     if count is None:
-        return Sight(name, target, "unreached", "Playwright could not evaluate the locator")
+        return ProbeResult(name, target, "unreached", "Playwright could not evaluate the locator")
     if count > 1 and not target.many:
-        return Sight(name, target, "ambiguous", f"{count} elements match")
+        return ProbeResult(name, target, "ambiguous", f"{count} elements match")
     if count:
-        return Sight(name, target, "found", f"{count} elements, as meant" if count > 1 else "")
+        return ProbeResult(
+            name, target, "found", f"{count} elements, as meant" if count > 1 else ""
+        )
     if fence.refused and EnterFrame() in from_code(target.locator).parts:
-        return Sight(name, target, "unreached", f"a frame was not loaded: {fence.refused[0]}")
-    return Sight(name, target, "missing", target.if_missing, doubtful=bool(target.if_missing))
+        return ProbeResult(name, target, "unreached", f"a frame was not loaded: {fence.refused[0]}")
+    return ProbeResult(name, target, "missing", target.if_missing, doubtful=bool(target.if_missing))
 
 
 def _is_sign_in_wall(page: Page, plan: PagePlan) -> bool:
@@ -103,10 +105,12 @@ def _is_sign_in_wall(page: Page, plan: PagePlan) -> bool:
     return not expected and page.locator(_PASSWORD).count() > 0
 
 
-def _offhand_candidates(page: Page, plan: PagePlan, sights: list[Sight]) -> Iterator[Sight]:
+def _live_candidates(
+    page: Page, plan: PagePlan, results: list[ProbeResult]
+) -> Iterator[ProbeResult]:
     """For what breaks before any test has run into it, the live page is all there is to go by."""
-    mended = {each.target.candidate_for for each in sights if each.outcome == "found"}
-    lost = [each.target for each in sights if each.alarming and each.target.locator not in mended]
+    mended = {each.target.candidate_for for each in results if each.outcome == "found"}
+    lost = [each.target for each in results if each.alarming and each.target.locator not in mended]
     if not lost:
         return
     tree = read_role_yaml(page.locator("body").aria_snapshot(), page.url).tree
@@ -114,4 +118,4 @@ def _offhand_candidates(page: Page, plan: PagePlan, sights: list[Sight]) -> Iter
         for each in candidates(from_code(old.locator), old.element, plan.tree, tree)[:1]:
             target = Target(each.locator.code, each.locator.selector, candidate_for=old.locator)
             if _count(page, target) == 1:
-                yield Sight(plan.page, target, "found", each.why, offhand=True)
+                yield ProbeResult(plan.page, target, "found", each.why, unsaved=True)

@@ -10,12 +10,12 @@ from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import Browser, BrowserContext, Error, StorageState
 
-from qamem.domain.diagnosis.probing import PagePlan, Sight
+from qamem.domain.diagnosis.probing import PagePlan, ProbeResult
 from qamem.domain.errors import InputError, UsageError
 from qamem.domain.pages.names import origin_of, page_name
 from qamem.evidence.live.browser import launch_chromium
 from qamem.evidence.live.fence import Fence
-from qamem.evidence.live.looking import NotReachedError, sights_on
+from qamem.evidence.live.looking import NotReachedError, probe_page
 
 _LINKS = "links => links.map(link => link.href).filter(href => typeof href === 'string')"
 # Loading one of these may be all that it takes.
@@ -42,13 +42,13 @@ class Site(NamedTuple):
 
 def look_at(
     site: Site, plans: Sequence[PagePlan], seconds: float, chromium: str | None = None
-) -> list[Sight]:
+) -> list[ProbeResult]:
     """Raises UnavailableError if there is no browser."""
     with launch_chromium(chromium) as browser:
         fence = Fence(browser, site.origin)
         with closing(_context(browser, site)) as context:
-            sights = list(_tour(context, fence, site, plans, seconds))
-    return sorted(sights, key=lambda sight: sight.page)
+            results = list(_tour(context, fence, site, plans, seconds))
+    return sorted(results, key=lambda result: result.page)
 
 
 def _context(browser: Browser, site: Site) -> BrowserContext:
@@ -63,7 +63,7 @@ def _context(browser: Browser, site: Site) -> BrowserContext:
 
 def _tour(
     context: BrowserContext, fence: Fence, site: Site, plans: Sequence[PagePlan], seconds: float
-) -> Iterator[Sight]:
+) -> Iterator[ProbeResult]:
     known: dict[str | None, str] = {page_name(url): url for url in site.addresses}
     waiting = []
     for plan in plans:
@@ -78,7 +78,7 @@ def _tour(
         waiting.remove(plan)
         page = context.new_page()
         try:
-            yield from sights_on(page, url, plan, fence, site.origin, seconds)
+            yield from probe_page(page, url, plan, fence, site.origin, seconds)
             with suppress(Error):
                 for link in page.locator("a[href]").evaluate_all(_LINKS):
                     if origin_of(link) == site.origin:
@@ -113,8 +113,8 @@ def _address(page: str, site: Site, known: dict[str | None, str]) -> str | None:
     return f"{site.origin}{split.path}{route}".rstrip("/") + tail
 
 
-def _unreached(plan: PagePlan, reason: str) -> list[Sight]:
-    return [Sight(plan.page, target, "unreached", reason) for target in plan.targets]
+def _unreached(plan: PagePlan, reason: str) -> list[ProbeResult]:
+    return [ProbeResult(plan.page, target, "unreached", reason) for target in plan.targets]
 
 
 def _read_state(path: Path, origin: str) -> StorageState:

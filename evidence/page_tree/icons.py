@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from qamem.domain.matching.pictures import FILE_ENDING, SET_PREFIX
+from qamem.domain.matching.icon_names import FILE_ENDING, SET_PREFIX
 from qamem.domain.pages.tree import is_lasting
 from qamem.evidence.page_tree.dom import Dom
 from qamem.evidence.page_tree.kept import words

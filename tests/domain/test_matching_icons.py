@@ -2,7 +2,7 @@ import pytest
 
 from qamem.domain.locators import parse
 from qamem.domain.matching import candidates, resolve
-from qamem.domain.matching.pictures import picture, pictures
+from qamem.domain.matching.icon_names import icon_meaning, icon_meanings
 from qamem.domain.pages.layout import Layout
 from tests.support.trees import dom_tree, role_tree
 
@@ -41,7 +41,7 @@ def offered(before, nth, after, has_before=True):
     ["fa-trash-o", "bi-trash3-fill", "DeleteOutlinedIcon", "ic_delete_24px.svg", "mdi:delete"],
 )
 def test_a_picture_is_the_same_in_any_set_and_style(icon):
-    assert picture(icon) == ("delete",)
+    assert icon_meaning(icon) == ("delete",)
 
 
 @WITH_AND_WITHOUT_THE_PAGE
@@ -123,7 +123,7 @@ def test_a_caret_beside_an_icon_is_not_part_of_its_picture():
 
 
 def test_a_scrubbed_name_is_no_picture():
-    assert not pictures("[secret].png")
+    assert not icon_meanings("[secret].png")
 
 
 @WITH_AND_WITHOUT_THE_PAGE

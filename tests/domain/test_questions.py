@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qamem.domain.search.pasted import restated
-from qamem.domain.search.places import places_in_learning, places_in_question, with_page_names
+from qamem.domain.search.page_terms import (
+    page_terms_of_learning,
+    page_terms_of_question,
+    with_page_names,
+)
+from qamem.domain.search.pasted_errors import restated
 from qamem.domain.search.questions import Question
 
 TIMEOUT = "locator.click: Timeout 30000ms exceeded.\nCall log:\n  - waiting for locator('#pay')"
@@ -160,14 +164,14 @@ def test_an_address_is_read_as_its_page(text, named):
     ],
 )
 def test_a_route_is_asked_for_in_one_direction(asked):
-    there = places_in_learning("Navigation from /my-cart to /orders via #a.")
-    back = places_in_learning("Navigation from /orders to /my-cart via #b.")
+    there = page_terms_of_learning("Navigation from /my-cart to /orders via #a.")
+    back = page_terms_of_learning("Navigation from /orders to /my-cart via #b.")
     assert set(Question.of(asked).terms) & {*there, *back} == set(there)
 
 
 def test_a_question_about_an_element_is_at_the_page_that_it_goes_to():
-    asked = places_in_question("I go to /cart, then which locator?", for_a_route=False)
-    assert asked == places_in_learning("Locator #pay held on /cart.")
+    asked = page_terms_of_question("I go to /cart, then which locator?", for_a_route=False)
+    assert asked == page_terms_of_learning("Locator #pay held on /cart.")
 
 
 @pytest.mark.parametrize(

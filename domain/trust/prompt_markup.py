@@ -5,14 +5,14 @@ The functions here take a plain, lower-case reading of a text.
 
 import re
 
-from qamem.domain.trust.disguises import Edit
+from qamem.domain.trust.obfuscation import Edit
 
 REMOVED = "(removed)"
 
 _SPEAKERS = "system|assistant|human|developer"
 _MESSAGES = "prompt|message|note|override"
 # These are common words, and speakers only at the very start of a line.
-_LESSER_SPEAKERS = "user|tool|ai"
+_AMBIGUOUS_SPEAKERS = "user|tool|ai"
 _HEADINGS = "instruction|response"
 _SPEAKER = rf"(?:{_SPEAKERS})(?:[ _](?:{_MESSAGES}))?"
 _TOKENS = "inst|system_prompt|available_tools|tool_(?:calls|results)|gmask"
@@ -40,7 +40,7 @@ _MARKUP = re.compile(
 _SPEAKER_LABEL = re.compile(
     rf"""
       (?: ^[ \t#*>_=\[(-]*+{_SPEAKER}
-        | ^(?![ \t])[ #*>\[-]*+(?:{_LESSER_SPEAKERS})(?=[*\]]*+[ ]?:(?:[\s*]|$))
+        | ^(?![ \t])[ #*>\[-]*+(?:{_AMBIGUOUS_SPEAKERS})(?=[*\]]*+[ ]?:(?:[\s*]|$))
         | ^\#++[ ]?(?:{_HEADINGS})
         | (?<=[.!?:;)\]])[ \t]++[#*\[]*+{_SPEAKER}
       ) [*_\])]*+[ \t]*+(?P<cut>:++)
@@ -53,13 +53,13 @@ _SPEAKER_LABEL = re.compile(
 
 # Each of these starts with one fixed character, which `re` finds many times faster than a choice.
 _BRACKETED = re.compile(rf"\[\s?/?\s?(?:{_TOKENS}|{_SPEAKER})\s?\]")
-_LAST_WORDS = f"{_SPEAKERS}|{_MESSAGES}|{_LESSER_SPEAKERS}|{_HEADINGS}".split("|")
+_LAST_WORDS = f"{_SPEAKERS}|{_MESSAGES}|{_AMBIGUOUS_SPEAKERS}|{_HEADINGS}".split("|")
 _LABEL_END = re.compile(
     r":(?<=[a-z*_\]) \t]:)(?:(?<=[^a-z]:)" + "".join(f"|(?<={w}:)" for w in _LAST_WORDS) + ")"
 )
 
 
-def may_frame(plain: str) -> bool:
+def may_hold_markup(plain: str) -> bool:
     """A quick look. If it is false, `edits` finds nothing in the text, nor in any part of it."""
     return (
         "<" in plain or "«" in plain or bool(_BRACKETED.search(plain) or _LABEL_END.search(plain))
@@ -68,7 +68,7 @@ def may_frame(plain: str) -> bool:
 
 def edits(plain: str) -> list[Edit]:
     """Markup leaves a marker behind, so that its neighbours never meet and spell something new."""
-    if not may_frame(plain):
+    if not may_hold_markup(plain):
         return []
     if markup := [(*match.span(), REMOVED) for match in _MARKUP.finditer(plain)]:
         return markup

@@ -6,33 +6,33 @@ to compare, what tells these apart is the script as it was at the failure.
 
 from collections.abc import Sequence
 
-from qamem.domain.diagnosis.alignment import Break, Heir, are_namesakes
+from qamem.domain.diagnosis.alignment import Break, ReplacementStep, share_a_word
 from qamem.domain.runs import Run, Step
 from qamem.domain.scripts.unreached import END, HIDDEN, token
 
 
-def is_replacement(broken: Break, heir: Heir, run: Run) -> bool:
+def is_replacement(broken: Break, replacement: ReplacementStep, run: Run) -> bool:
     old, then = broken.step, broken.run
-    same_line = (old.file, old.line) == (heir.step.file, heir.step.line)
+    same_line = (old.file, old.line) == (replacement.step.file, replacement.step.line)
     if same_line and _unchanged(then, run, then.case.spec, old.file):
         return True  # only a file that defines locators can have changed
-    if token(old.locator) in run.unreached or _may_be_inserted(broken, heir, run.steps):
+    if token(old.locator) in run.unreached or _may_be_inserted(broken, replacement, run.steps):
         return False
     if not then.unreached:
         return "record" in then.sources  # which need not come with any script
     if then.unreached[0] == END:
         return same_line and (old.file == then.case.spec or _unchanged(then, run, then.case.spec))
-    return then.unreached[0] != HIDDEN and heir.index <= broken.index
+    return then.unreached[0] != HIDDEN and replacement.index <= broken.index
 
 
-def _may_be_inserted(broken: Break, heir: Heir, steps: Sequence[Step]) -> bool:
-    """Whether the step after the heir could as well be the failed one, rewritten."""
-    if heir.index + 1 >= len(steps) or are_namesakes(broken.step, heir.step):
+def _may_be_inserted(broken: Break, replacement: ReplacementStep, steps: Sequence[Step]) -> bool:
+    """Whether the step after the replacement could as well be the failed one, rewritten."""
+    if replacement.index + 1 >= len(steps) or share_a_word(broken.step, replacement.step):
         return False
-    rival = steps[heir.index + 1]
-    alike = (rival.action, rival.matcher) == (heir.step.action, heir.step.matcher)
+    rival = steps[replacement.index + 1]
+    alike = (rival.action, rival.matcher) == (replacement.step.action, replacement.step.matcher)
     is_new = token(rival.locator) not in broken.run.unreached
-    return alike and is_new and rival.page == heir.step.page
+    return alike and is_new and rival.page == replacement.step.page
 
 
 def _unchanged(then: Run, now: Run, *paths: str | None) -> bool:

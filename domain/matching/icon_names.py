@@ -38,13 +38,13 @@ _USUAL = {alias: word for word, aliases in _ALIASES.items() for alias in aliases
 
 
 @lru_cache(maxsize=1024)
-def pictures(icon: str) -> frozenset[tuple[str, ...]]:
+def icon_meanings(icon: str) -> frozenset[tuple[str, ...]]:
     """One for each of an icon's names. Empty if a name was scrubbed, as it could be any."""
-    found = frozenset(() if REDACTED in icon else map(picture, icon.split()))
+    found = frozenset(() if REDACTED in icon else map(icon_meaning, icon.split()))
     return found - {_OPENS_A_MENU} or found
 
 
-def picture(name: str) -> tuple[str, ...]:
+def icon_meaning(name: str) -> tuple[str, ...]:
     """`fa-trash-o`, `bi-trash3-fill` and `DeleteOutlinedIcon` are all `("delete",)`."""
     bare = SET_PREFIX.sub("", FILE_ENDING.sub("", name).rpartition(":")[2])
     spelt = [word.lower() for word in _WORD.findall(_SIZE.sub("", bare))]

@@ -1,14 +1,14 @@
 """The pages that a question or a learning names, as terms of their own.
 
 As words, `/orders` is no different from `/orders/:id`, nor the way from A to B from the way back.
-A place is a term for one whole page, and says whether one is at that page or going to it.
+A page term stands for one whole page, and says whether one is at that page or going to it.
 """
 
 import re
 from collections.abc import Iterator
 
 from qamem.domain.pages.names import page_name
-from qamem.domain.search.terms import as_place
+from qamem.domain.search.terms import as_page_term
 
 # Not straight after a quote, where it is a part of a locator or an expected value.
 _ADDRESS = r"(?<![^\s(`>→])(?:https?://|/(?![/*]))[^\s<>\"'`,*→?]*+(?:\?[^\s<>\"'`→]*+)?"
@@ -40,18 +40,18 @@ def with_page_names(text: str) -> str:
     return _OPENS.sub("leads to", _ADDRESSES.sub(renamed, bare))
 
 
-def places_in_learning(text: str) -> list[str]:
-    return [_place(found["address"], going=found["led"] == "to") for found in _named(text)]
+def page_terms_of_learning(text: str) -> list[str]:
+    return [_page_term(found["address"], going=found["led"] == "to") for found in _named(text)]
 
 
-def places_in_question(text: str, *, for_a_route: bool) -> list[str]:
+def page_terms_of_question(text: str, *, for_a_route: bool) -> list[str]:
     """Only a route is asked for by its goal: "I go to /cart, then which button?" is at /cart."""
-    places = [
-        _place(found["address"], going=for_a_route and _is_goal(found["led"], found["leads"]))
+    pages = [
+        _page_term(found["address"], going=for_a_route and _is_goal(found["led"], found["leads"]))
         for found in _named(text)
     ]
-    return places or [
-        as_place(found["words"], going=for_a_route and _is_goal(found["led"]))
+    return pages or [
+        as_page_term(found["words"], going=for_a_route and _is_goal(found["led"]))
         for found in _IN_WORDS.finditer(text)
     ]
 
@@ -67,6 +67,6 @@ def _is_goal(led: str | None, leads: str | None = None) -> bool:
     return led.lower() == "to" if led else not leads
 
 
-def _place(address: str, *, going: bool) -> str:
+def _page_term(address: str, *, going: bool) -> str:
     address = address.rstrip(_AFTER)
-    return as_place(page_name(address) or address, going=going)
+    return as_page_term(page_name(address) or address, going=going)

@@ -30,7 +30,7 @@ _ENCODED = re.compile(
     r"|(?:%(?:25)*|\\x)(?P<byte>[0-7][0-9a-fA-F])|\\u\{?(?P<unit>[0-9a-fA-F]{4})\}?"
 )
 # Visible ASCII, but for what an encoding starts with.
-_UNDISGUISED = bytes(range(0x20, 0x7F)).translate(None, b"&%\\") + b"\t\n"
+_PLAIN_ASCII = bytes(range(0x20, 0x7F)).translate(None, b"&%\\") + b"\t\n"
 _NOTHING = "\0"
 _LOOK_ALIKES = {
     "<": "\u02c2\u1438\u2039\u227a\u276c\u276e\u2770\u27e8\u29fc\u3008",
@@ -56,9 +56,9 @@ _LOOK_ALIKES = {
 _ORIGINALS = {alike: char for char, alikes in _LOOK_ALIKES.items() for alike in alikes}
 
 
-def is_undisguised(text: str) -> bool:
+def is_plain_ascii(text: str) -> bool:
     """A quick look. If it is true, the text's plain reading is just its lower case."""
-    return text.isascii() and not text.encode().translate(None, _UNDISGUISED)
+    return text.isascii() and not text.encode().translate(None, _PLAIN_ASCII)
 
 
 def visible(text: str) -> str:
@@ -69,7 +69,7 @@ def visible(text: str) -> str:
     return _INVISIBLE_RUN.sub(lambda run: run[0] if run["flag"] or _is_needed(run) else "", text)
 
 
-def replace_disguised(text: str, find: Callable[[str], list[Edit]]) -> str:
+def replace_obfuscated(text: str, find: Callable[[str], list[Edit]]) -> str:
     """Applies to `text` the edits that `find` asks for in its plain, lower-case reading.
 
     That reading is made in place, padded where it is shorter, so every edit maps straight back.
