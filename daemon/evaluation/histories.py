@@ -12,16 +12,17 @@ tried, then the right ones, and the suite runs twice more.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from qamem.daemon.evaluation.descriptions import Line, Spec, locator_of
 from qamem.domain.base import script_hash, sealed
-from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, Observation, Scripts, Status
+from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.interpreter import interpret
 from qamem.domain.times import DAY_MS, from_iso
-from qamem.evidence.readers.calls import Call, account_of
 
 Phase = Literal["before", "release", "still", "tried", "fixed"]
 
@@ -60,33 +61,37 @@ def observations(spec: Spec) -> Iterator[Observation]:
 def _attempt(
     case: Case, lines: list[Line], phase: Phase, scripts: Scripts, at: int, attempt: int
 ) -> Observation:
-    calls = [Call("goto", ok=True, target=_ORIGIN + lines[0].page)]
+    calls = [Call("goto", True, Moment(0), Moment(0), target=_ORIGIN + lines[0].page)]
     error = None
     for line in lines:
         call = _call(line, phase)
         error = _error(line, call, phase)
-        calls.append(replace(call, ok=error is None))
+        calls.append(
+            replace(
+                call,
+                ok=error is None,
+                before=call.before._replace(at=len(calls)),
+                after=Moment(len(calls)),
+            )
+        )
         if error:
             break
     status: Status = "failed" if error else "passed"
-    account = account_of(calls, status, error, Secrets())
-    opening, *steps = account.steps
+    named = Observation(
+        source="record",
+        case=case,
+        at=at,
+        duration_ms=2 * _TIMEOUT_MS,
+        attempt=attempt,
+        scripts=scripts,
+    )
+    observation = interpret(named, Timeline(calls, "stated", status, [error or ""])).observation
+    opening, *steps = observation.steps
     traced = [
-        replace(step, element=line.element if step.ok else None)
+        structs.replace(step, element=line.element if step.ok else None)
         for step, line in zip(steps, lines, strict=False)
     ]
-    return sealed(
-        Observation(
-            source="record",
-            case=case,
-            at=at,
-            duration_ms=2 * _TIMEOUT_MS,
-            attempt=attempt,
-            status=status,
-            scripts=scripts,
-            **account._replace(steps=(opening, *traced))._asdict(),
-        )
-    )
+    return sealed(structs.replace(observation, steps=(opening, *traced)))
 
 
 def _call(line: Line, phase: Phase) -> Call:
@@ -94,7 +99,7 @@ def _call(line: Line, phase: Phase) -> Call:
     call = Call(
         action="expect" if matcher else _ACTIONS.get(line.verb, line.verb),
         ok=True,
-        url=_ORIGIN + line.page,
+        before=Moment(url=_ORIGIN + line.page),
         locator=line.locator,
         matcher=matcher,
         expected=line.expected,

@@ -77,14 +77,31 @@ class _Reading(NamedTuple):
     detail: str = ""
 
 
-def first_error(errors: Iterable[str]) -> str:
-    """The error that failed an attempt. A test's timeout is told with the call that it cut off."""
+def distinct_errors(errors: Iterable[str]) -> list[str]:
+    """An attempt's errors, first to last. A test's timeout is told with the call that it cut off.
+
+    That call's own error is reported only once the page is closed, so after the clean-up's.
+    """
     texts = [error for error in errors if error.strip()]
-    if len(texts) > 1 and (first := parse_error(texts[0])).find(_TEST_TIMEOUT) and not first.log:
-        cut_off = next((text for text in texts[1:] if parse_error(text).log), None)
-        if cut_off:
-            return f"{first.headline}\n{cut_off}"
-    return texts[0] if texts else ""
+    first = parse_error(texts[0]) if texts else None
+    if first is None or first.log or not first.find(_TEST_TIMEOUT):
+        return texts
+    later = [(text, parse_error(text)) for text in texts[1:]]
+    cut_off = [text for text, said in later if said.find(f"{_TEST_TIMEOUT}|{_CLOSED}")]
+    without_limit = [text for text, said in later if said.log and not said.find(_TIMEOUT)]
+    logged_first = sorted(cut_off + without_limit, key=lambda text: not parse_error(text).log)
+    told = [first.headline, *logged_first[:1]] if logged_first else texts[:1]
+    return ["\n".join(told), *(text for text, _ in later if text not in cut_off + told)]
+
+
+def first_error(errors: Iterable[str]) -> str:
+    return next(iter(distinct_errors(errors)), "")
+
+
+def call_named_in(error: str) -> str:
+    """The matcher or else the action that an error names. Empty if it names neither."""
+    text = parse_error(error)
+    return _matcher(text).removeprefix("not.") or _action(text)
 
 
 def classify(
@@ -146,8 +163,7 @@ def _arrival(text: ErrorText, locator: str | None) -> str | None:
 
 
 def _read(text: ErrorText, locator: str | None) -> _Reading:
-    call = javascript_name(found[1]) if (found := text.find(_CALL)) else ""
-    matcher = _matcher(text)
+    call, matcher = _action(text), _matcher(text)
     if found := text.find(r"strict mode violation:.* resolved to (\d+) elements"):
         detail = f"{matcher or call or 'the call'} found {found[1]}"
         return _Reading("locator", "ambiguous", "Several elements matched", detail)
@@ -248,6 +264,10 @@ def _read_exception(text: ErrorText, call: str) -> _Reading:
         headline = re.sub(_CALL + "(?:Error: )?", "", headline)
     cause: Cause = "page_error" if call.startswith("evaluate") else "thrown"
     return _Reading("execution", cause, headline or _NO_MESSAGE, call)
+
+
+def _action(text: ErrorText) -> str:
+    return javascript_name(found[1]) if (found := text.find(_CALL)) else ""
 
 
 def _matcher(text: ErrorText) -> str:

@@ -5,15 +5,13 @@ as they are, their tests would count as runs of their own, next to the traces of
 """
 
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec.structs import replace
 
 from qamem.domain.runs import Observation
 from qamem.domain.timeline.joining import day_before
 from qamem.domain.times import DAY_MS
-
-Clock = Literal["exact", "local", "merged"]
+from qamem.evidence.readers.draft import Clock
 
 _ZONE_STEP_MS = 15 * 60_000
 _FARTHEST_ZONE_MS = 14 * 3_600_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qamem.domain.errors import InputError
-from qamem.domain.runs import Observation
+from qamem.domain.runs import Observation, Step
 from qamem.domain.timeline.identity import slug
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import Checkout, Placement, normal
@@ -31,16 +31,17 @@ def place(observation: Observation, checkout: Checkout, roots: Collection[str]) 
     for path, content in observation.scripts.items():
         if script := placement.relative(path):
             scripts[script] = content or scripts.get(script)
-    files = {step.file: placement.relative(step.file) for step in observation.steps if step.file}
-    steps = tuple(
-        replace(step, file=files[step.file], line=step.line if files[step.file] else None)
-        if step.file
-        else step
-        for step in observation.steps
-    )
+    steps = tuple(_placed_step(step, placement) for step in observation.steps)
     # Artefacts differ on whether a group with no name is listed.
     case = replace(case, spec=relative, groups=tuple(filter(None, case.groups)))
     return Placed(replace(observation, case=case, steps=steps, scripts=scripts), placement.here)
+
+
+def _placed_step(step: Step, placement: Placement) -> Step:
+    file = placement.relative(step.file) if step.file else None
+    frames = ((frame, placement.relative(frame.file)) for frame in step.stack)
+    stack = tuple(replace(frame, file=path) for frame, path in frames if path)
+    return replace(step, file=file, line=step.line if file else None, stack=stack)
 
 
 def _placement(

@@ -36,7 +36,10 @@ class Sealer:
             Visit(visit.page, tuple(dict.fromkeys(cite(key, visit.page) for key in visit.views)))
             for visit in draft.visits
         )
-        failure = draft.failure
-        if failure and failure.view:
-            failure = replace(failure, view=cite(failure.view, failure.page))
-        return sealed(self._secrets.scrub(replace(draft, visits=visits, failure=failure))), cited
+        failures = [
+            replace(failure, view=cite(failure.view, failure.page)) if failure.view else failure
+            for failure in filter(None, (draft.failure, *draft.later_failures))
+        ]
+        first, later = next(iter(failures), None), tuple(failures[1:])
+        whole = replace(draft, visits=visits, failure=first, later_failures=later)
+        return sealed(self._secrets.scrub(whole)), cited

@@ -4,6 +4,7 @@ It has every attempt, and in recent versions each step with its locator, but no 
 traces and error contexts among its resources are read as artefacts of their own.
 """
 
+import dataclasses
 import json
 import re
 from collections.abc import Iterable
@@ -15,11 +16,10 @@ from msgspec.structs import replace
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code
 from qamem.domain.privacy.secrets import Secrets
-from qamem.domain.runs import Case, Status
-from qamem.domain.timeline.failures import first_error
+from qamem.domain.runs import Case, StackFrame, Status
+from qamem.domain.timeline.events import Call, Moment, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.text import shaped, whole_letters
-from qamem.evidence.readers.calls import Call, account_of
 from qamem.evidence.readers.draft import Draft
 from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
 
@@ -157,7 +157,7 @@ class _Replay:
             calls[step.id] = call
         elif method == "onStepEnd" and step.id in calls:
             error = step.error.text if step.error else None
-            calls[step.id] = replace(calls[step.id], ok=error is None, error=error)
+            calls[step.id] = dataclasses.replace(calls[step.id], ok=error is None, error=error)
 
     def _finish(self, attempt: _Attempt, test: _Test, result: _Result) -> None:
         reported = attempt_of(
@@ -172,25 +172,16 @@ class _Replay:
             errors=result.errors,
         )
         calls = list(attempt.calls.values())
-        error = first_error(error.text for error in result.errors)
-        account = account_of(calls, result.status, error, self.draft.secrets)
-        scripts = {**reported.scripts, **{call.file: None for call in calls if call.file}}
-        self.draft.observations.append(
-            replace(
-                reported,
-                source="blob",
-                steps=account.steps,
-                failure=account.failure,
-                scripts=scripts,
-            )
-        )
+        scripts = {**reported.scripts, **{each.file: None for call in calls for each in call.stack}}
+        timeline = Timeline(calls, "none", result.status, [error.text for error in result.errors])
+        self.draft.add(replace(reported, source="blob", scripts=scripts), timeline)
 
 
 def _call(step: _Step, config: Config, secrets: Secrets) -> Call | None:
     """The call as it stands until it ends: unsuccessful. None if the step does not say enough."""
     given = step.params or {}
     code, url, expected = given.get("locator"), given.get("url"), given.get("expected")
-    for typed in (given.get("value"), given.get("text")):
+    for typed in (given.get("value"), given.get("text"), "Value" in step.title and expected):
         if isinstance(typed, str):
             secrets.typed(typed, into=str(code))
     check = _EXPECT.fullmatch(step.title) if step.category == "expect" else None
@@ -198,17 +189,18 @@ def _call(step: _Step, config: Config, secrets: Secrets) -> Call | None:
     action = "expect" if check else named
     if not action or not given or (check and check[2] in _NEEDS_ITS_OPTIONS):
         return None
+    place = step.location
     is_plain = isinstance(expected, str | int) and (code or step.title.endswith('URL"'))
     return Call(
         action=action,
         ok=False,
+        before=Moment(),
         locator=_locator(code),
         matcher=check[2] if check else None,
         negated=bool(check and check[1]),
         expected=str(expected) if is_plain else "[]" if expected == [] else None,
         target=url if action == "goto" and isinstance(url, str) else None,
-        file=config.path(step.location.file) if step.location else None,
-        line=step.location.line if step.location else None,
+        stack=(StackFrame(config.path(place.file), place.line, ""),) if place else (),
     )
 
 

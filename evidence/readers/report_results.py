@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, Observation, Status
-from qamem.domain.timeline.failures import classify, first_error
+from qamem.domain.timeline.failures import classify, distinct_errors
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import normal
 
@@ -80,6 +80,7 @@ def attempt_of(
     failed = status in ("failed", "timedOut")
     files = [config.path(case.spec), *(file for text in texts for file in _FRAME.findall(text))]
     commit, branch = config.git()
+    failures = [classify(each) for each in distinct_errors(error.text for error in errors) or [""]]
     return Observation(
         source="json",
         case=case,
@@ -89,7 +90,8 @@ def attempt_of(
         attempt=retry,
         status=status,
         expected_to_fail=expected_status == "failed",
-        failure=classify(first_error(error.text for error in errors)) if failed else None,
+        failure=failures[0] if failed else None,
+        later_failures=tuple(failures[1:]) if failed else (),
         scripts=dict.fromkeys(files),
         git_commit=commit,
         git_branch=branch,

@@ -14,12 +14,12 @@ from msgspec import Meta, Struct, field
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code, from_selector
 from qamem.domain.privacy.secrets import Secrets
-from qamem.domain.runs import Case, Observation, Status
+from qamem.domain.runs import Case, Observation, StackFrame, Status
 from qamem.domain.timeline.error_text import javascript_name
+from qamem.domain.timeline.events import Call, Moment, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import normal
 from qamem.evidence.files.text import json_at, line_of, moment, shaped, whole_letters
-from qamem.evidence.readers.calls import Call, account_of
 from qamem.evidence.readers.draft import Draft
 
 FORMAT = "qamem.run/1"
@@ -81,7 +81,7 @@ def read_run_records(text: str) -> Draft:
     text = whole_letters(text)
     for offset, value in _values(text):
         try:
-            draft.observations.append(_observation(_record(value), draft.secrets))
+            _add(_record(value), draft)
         except InputError as error:
             raise InputError(f"line {line_of(text, offset)}: {error}") from error
     return draft
@@ -116,50 +116,46 @@ def _record(value: object) -> _Record:
         raise InputError(f"{error}{fix}") from error
 
 
-def _observation(record: _Record, secrets: Secrets) -> Observation:
-    calls = [_call(step, f"steps[{n}]", secrets) for n, step in enumerate(record.steps or ())]
-    account = account_of(calls, record.status, record.error, secrets)
-    scripts: dict[str, str | None] = {normal(call.file): None for call in calls if call.file}
+def _add(record: _Record, draft: Draft) -> None:
+    steps = record.steps or ()
+    calls = [_call(step, index, draft.secrets) for index, step in enumerate(steps)]
+    scripts: dict[str, str | None] = {normal(step.file): None for step in steps if step.file}
     for path, content in (record.scripts or {}).items():
         scripts[normal(path)] = content and content.lower()
     git = record.git or _Git()
-    return Observation(
+    attempt = Observation(
         source="record",
         case=Case(record.spec_path, record.title, record.groups or (), record.project or ""),
         at=moment(record.started_at, "startedAt"),
         duration_ms=round(record.duration_ms or 0),
         attempt=record.attempt,
-        status=record.status,
-        failure=account.failure,
-        steps=account.steps,
-        visits=account.visits,
-        transitions=account.transitions,
-        origin=account.origin,
         scripts=scripts,
         git_commit=git.commit and git.commit.lower(),
         git_branch=git.branch,
     )
+    draft.add(attempt, Timeline(calls, "stated", record.status, [record.error or ""]))
 
 
-def _call(step: _Step, where: str, secrets: Secrets) -> Call:
-    locator = _locator(step, where)
+def _call(step: _Step, index: int, secrets: Secrets) -> Call:
+    locator = _locator(step, f"steps[{index}]")
     action = javascript_name(step.action.rpartition(".")[2])
-    for typed in (step.value, step.text):
+    in_field = step.expected if "value" in (step.matcher or "").lower() else None
+    for typed in (step.value, step.text, in_field):
         if isinstance(typed, str):
             secrets.typed(typed, into=locator.code if locator else "")
     matcher = re.fullmatch(r"(not[._])?(.+)", step.matcher or "")
     return Call(
         action=action,
         ok=step.ok,
-        url=None if action == "goto" else step.url,
+        before=Moment(index, None if action == "goto" else step.url),
+        after=Moment(index + 0.5),
         target=step.url if action == "goto" else None,
         locator=locator,
         matcher=javascript_name(matcher[2]) if matcher else None,
         negated=bool(step.negated or (matcher and matcher[1])),
         expected=_expected(step) if matcher or action.startswith("waitFor") else None,
         timeout_ms=step.timeout_ms,
-        file=step.file,
-        line=step.line,
+        stack=(StackFrame(step.file, step.line or 0, ""),) if step.file else (),
         low_confidence=step.confidence == "low",
         error=step.error,
     )

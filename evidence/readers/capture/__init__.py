@@ -1,9 +1,4 @@
-"""Reads the file that `client.capture` writes for each attempt.
-
-shapes ─┬─ reader (calls, to steps and the failure)
-        ├─ journey (navigations, to visits and transitions)
-        └─ views (documents, to role trees and elements)
-"""
+"""Reads the file that `client.capture` writes for each attempt."""
 
 from qamem.evidence.readers.capture.reader import read_capture
 

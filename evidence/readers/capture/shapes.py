@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from qamem.domain.runs import Status
+from qamem.domain.runs import Part, Status
 from qamem.evidence.files import limits
-from qamem.evidence.readers.trace.events import Parameters
+from qamem.evidence.readers.protocol import Parameters
 
 _Name = Annotated[str, msgspec.Meta(max_length=limits.NAME_CHARS)]
 _Number = Annotated[int, msgspec.Meta(ge=-1, le=2**31 - 1)]
@@ -20,6 +20,7 @@ class Called(Parameters, tag="call", kw_only=True):
     api_name: str = ""
     tab: str = ""  # its `url` is the one that it had when the call began
     at: float = 0
+    found_at: float | None = None  # when its locator last resolved
     ended_at: float | None = None
     ok: bool = False
     error: str | None = None
@@ -28,12 +29,15 @@ class Called(Parameters, tag="call", kw_only=True):
     retried_by: str | None = None  # the `toPass` or `expect.poll` around it
     file: str | None = None
     line: _Number | None = None
+    stack: list[tuple[str, _Number, str]] = []  # if it has more than that one frame
+    part: Part | None = None
     element: tuple[int, int] | None = None  # a view, and an element's place in document order
     view: int | None = None  # the page as it was when the call failed
 
 
 class _Event(msgspec.Struct, rename="camel", kw_only=True):
     tab: str
+    at: float = 0
 
 
 class Navigated(_Event, tag="navigated"):
@@ -46,11 +50,12 @@ class Viewed(_Event, tag="view"):
     view: int
 
 
-class PageError(_Event, tag="pageError"):
+class Errored(_Event, tag="pageError"):
     message: str
+    logged: bool = False  # to the console, and not thrown
 
 
-Event = Called | Navigated | Viewed | PageError
+Event = Called | Navigated | Viewed | Errored
 
 
 class Document(msgspec.Struct):
@@ -77,4 +82,5 @@ class Capture(msgspec.Struct, rename="camel", kw_only=True):
     errors: list[str] = []
     events: Annotated[list[Event], msgspec.Meta(max_length=limits.STEPS)] = []
     views: list[Document] = []
+    failed_requests: list[tuple[_Name, str, _Number]] = []  # method, URL and status
     faults: list[str] = []  # the recorder's own

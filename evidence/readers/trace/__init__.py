@@ -1,8 +1,6 @@
 """Playwright traces, from 1.40 on, in JavaScript and Python.
 
-    events ─ recording ─ moves ─ whereabouts ─ steps ─┬─ outcome ─┬─ reader
-                                                      ├─ routes ──┤
-                                                      └─ views ───┘
+    events ─ recording ─ calls ─ status ─ reader
 
 The format is undocumented and changes freely. `versions` holds the differences.
 """

@@ -10,9 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, field
 
-
-class Shape(msgspec.Struct, rename="camel", gc=False):
-    pass
+from qamem.evidence.readers.protocol import Shape
 
 
 class StackFrame(Shape):
@@ -24,33 +22,6 @@ class StackFrame(Shape):
 class Error(Shape):
     message: str = ""
     name: str = ""
-
-
-class ExpectedText(Shape):
-    string: str | None = None
-    regex_source: str | None = None
-    regex_flags: str = ""
-    match_substring: bool = False
-
-
-class Parameters(Shape):
-    """Of a call in the browser."""
-
-    selector: str | None = None
-    source: str | None = None  # the selector of what is dragged
-    url: str | None = None
-    value: Any = None
-    text: str | None = None
-    state: Any = None
-    timeout: float | None = None
-    wait_timeout: float | None = None
-    omit_return_value: bool = False
-    expression: str = ""
-    expression_arg: Any = None
-    is_not: bool = False
-    expected_text: list[ExpectedText] | None = None
-    expected_number: float | None = None
-    expected_value: Any = None
 
 
 class Annotation(Shape):
@@ -93,6 +64,7 @@ class Request(Shape):
 
 class Response(Shape):
     status: int = 0
+    failure_text: str = field(default="", name="_failureText")
     headers: list[Pair] = []
     content: Body = field(default_factory=Body)
 
@@ -163,6 +135,7 @@ class Notice(Tagged, tag="event"):
 
 
 class Console(Tagged, tag="console"):
+    message_type: str = ""
     text: str = ""
     time: float = 0
     page_id: str = ""

@@ -6,7 +6,7 @@ from qamem.domain.runs import Case
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import is_library
 from qamem.evidence.readers.trace import versions
-from qamem.evidence.readers.trace.recording import Call, Recording
+from qamem.evidence.readers.trace.recording import Recording, Span
 from qamem.evidence.readers.trace.sources import Sources
 
 _SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
@@ -37,7 +37,9 @@ def case_of(recording: Recording, sources: Sources) -> tuple[Case, str | None] |
         return Case(frames[0].file, title or "untitled", (), browser), title or None
     name = _function(test.function)
     name += _parameters(title, name, browser)
-    return Case(test.file, name, sources.classes_around(test), browser), title or None
+    return Case(
+        test.file, name, sources.classes_around(test.file, test.line), browser
+    ), title or None
 
 
 def span_of(recording: Recording) -> tuple[int, int]:
@@ -56,7 +58,7 @@ def span_of(recording: Recording) -> tuple[int, int]:
     return limits.checked_time(wall + (start - monotonic)), limits.checked_duration(end - start)
 
 
-def after_hooks(recording: Recording) -> Call | None:
+def after_hooks(recording: Recording) -> Span | None:
     steps = recording.steps.values()
     return next((step for step in steps if versions.name_of(step.before) == "After Hooks"), None)
 

@@ -3,8 +3,6 @@
 Embedded sources are not searched: there, `password: '#pw'` is as likely to be a locator.
 """
 
-from collections.abc import Iterable
-
 from qamem.domain.privacy.secrets import Secrets
 from qamem.evidence.files.archive import Archive
 from qamem.evidence.readers.trace import versions
@@ -47,12 +45,6 @@ class Leaks:
                 self.secrets.data(loose(sent))
         if request.method == "POST" and "json" in response.content.mime_type:
             self.secrets.reply(loose(self._content(response.content)))
-
-    def typed(self, value: str, selector: str, log: Iterable[str]) -> None:
-        """The log shows the field's markup, even in a trace with no snapshots."""
-        markup = [line.partition(">")[0] for line in log if line.startswith("locator resolved to")]
-        into = f"{selector.rpartition(' >> ')[2]} {markup[-1]}" if markup else selector
-        self.secrets.typed(value, into=into)
 
     def _content(self, body: Body) -> bytes:
         entry = versions.entry_of(body)

@@ -1,24 +1,29 @@
-"""One trace in, one observation out."""
+"""One trace in, one attempt's events out."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from qamem.domain.errors import InputError
+from qamem.domain.pages.tree import Element, PageView
 from qamem.domain.runs import Observation
 from qamem.domain.scripts.unreached import failed_step, unreached_after
+from qamem.domain.timeline.events import Call, Loaded, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import Archive
+from qamem.evidence.page_tree import Snapshots
 from qamem.evidence.readers.draft import Draft
+from qamem.evidence.readers.trace.calls import as_events, lacks_calls, traced_calls, typed_values
+from qamem.evidence.readers.trace.events import loose
 from qamem.evidence.readers.trace.identity import attempt_in, case_of, span_of
 from qamem.evidence.readers.trace.leaks import Leaks
 from qamem.evidence.readers.trace.markup import MARKUP_BYTES
-from qamem.evidence.readers.trace.moves import lacks_calls, moves_in
-from qamem.evidence.readers.trace.outcome import annotations_of, outcome_of
 from qamem.evidence.readers.trace.recording import Recording, record
-from qamem.evidence.readers.trace.routes import transitions_in
 from qamem.evidence.readers.trace.sources import Sources
-from qamem.evidence.readers.trace.steps import steps_of, without_repeats
-from qamem.evidence.readers.trace.views import Gallery, snapshots_of
-from qamem.evidence.readers.trace.whereabouts import Whereabouts
+from qamem.evidence.readers.trace.status import annotations_of, ending_of
+
+_LARGEST_ENTRY = 8 * limits.MIB
 
 
 def is_trace(archive: Archive) -> bool:
@@ -40,52 +45,91 @@ def read_trace(archive: Archive, folder: str = "") -> Draft:
     named = case_of(recording, sources)
     if named is None:
         return Draft(notes=["the trace names no test, as when no browser is used. A report does."])
-    case, alias = named
+    traced = traced_calls(recording)
+    for value, field in typed_values(traced):
+        leaks.secrets.typed(value, into=field)
+    lacks_some = lacks_calls(recording, traced)
+    screens = _Screens(archive, recording)
     at, duration_ms = span_of(recording)
-
-    moves = moves_in(recording)
-    where = Whereabouts(recording, moves)
-    every_step = steps_of(moves, where, leaks)
-    snapshots = snapshots_of(archive, recording)
-    steps = without_repeats(every_step)
-    status, failure, scene = outcome_of(recording, steps, where, sources)
-
-    draft = Draft(secrets=leaks.secrets, notes=_oddities(recording))
-    draft.step_starts = [move.start for move in steps]
-    gallery = Gallery(snapshots, where, steps, draft)
-    if failure and failure.page and scene:
-        failure = replace(failure, view=gallery.at_failure(scene, failure.page))
-    observation = Observation(
+    attempt = Observation(
         source="trace",
-        case=case,
-        alias=alias,
-        origin=where.origin,
+        case=named[0],
+        alias=named[1],
         at=at,
         duration_ms=duration_ms,
         attempt=attempt_in(folder),
-        status=status,
         expected_to_fail="fail" in (annotations_of(recording) or ()),
-        failure=failure,
-        steps=tuple(gallery.steps.values()),
-        visits=gallery.visits,
-        transitions=transitions_in(recording, every_step, where),
         scripts=sources.hashes(),
-        partial=bool(recording.cut_files) or lacks_calls(recording, moves),
+        partial=bool(recording.cut_files) or lacks_some or not archive.is_whole,
     )
-    if observation.partial and not recording.cut_files:
-        draft.notes.append("the browser's side of some calls is missing, so they were not learned.")
-    if not archive.is_whole:
-        observation = replace(observation, partial=True)
-    if step := failed_step(observation):
+    draft = Draft(secrets=leaks.secrets, notes=_oddities(recording, lacks_some))
+    draft.add(attempt, _timeline(recording, as_events(recording, traced), sources, screens))
+    if step := failed_step(draft.observations[0]):
         ahead = unreached_after(step, sources.text(step.file))
-        observation = replace(observation, unreached=ahead)
-    draft.observations.append(observation)
-    for password in snapshots.passwords():
+        draft.observations[0] = replace(draft.observations[0], unreached=ahead)
+    for password in screens.snapshots.passwords():
         draft.secrets.add(password)
     return draft
 
 
-def _oddities(recording: Recording) -> list[str]:
+def _timeline(
+    recording: Recording, calls: list[Call], sources: Sources, screens: "_Screens"
+) -> Timeline:
+    status, errors = ending_of(recording, calls, sources)
+    bases = (context.options.get("baseURL") for context in recording.contexts)
+    base_url = next((base for base in bases if isinstance(base, str)), None)
+    return Timeline(
+        calls,
+        "watched" if recording.main_frames else "logged",
+        status,
+        errors,
+        base_url,
+        loads=_loads(recording, calls),
+        popups=[popup for popup in recording.tabs.values() if popup.opener],
+        page_errors=recording.page_errors,
+        requests=recording.failed_requests,
+        screens=screens,
+    )
+
+
+def _loads(recording: Recording, calls: Sequence[Call]) -> list[Loaded]:
+    documents = recording.documents
+    if tabs := {frame: tab for tab, frame in recording.main_frames.items()}:
+        return [Loaded(d.time, tabs[d.frame], d.status) for d in documents if d.frame in tabs]
+    # With no network log, only the console tells of an error page, and names it by its address.
+    statuses = {document.url: document.status for document in documents}
+    return [
+        Loaded(call.before.at, call.tab, statuses.get(call.after.url or call.target or ""))
+        for call in calls
+        if call.tab and (call.after.url or call.action == "goto")
+    ]
+
+
+class _Screens:
+    """A snapshot is named by its call's id and its phase, and an element by its call's id."""
+
+    def __init__(self, archive: Archive, recording: Recording) -> None:
+        def read(name: str) -> bytes | None:
+            fits = name in archive and archive.size(name) <= _LARGEST_ENTRY
+            return archive.read(name) if fits else None
+
+        self.snapshots = Snapshots(read)
+        for line in (*recording.stylesheets, *recording.markup):
+            if event := loose(line):
+                self.snapshots.add(event)
+
+    def view(self, snapshot: Hashable) -> PageView | None:
+        seen = self.snapshots.view(*cast("tuple[str, Any]", snapshot))
+        if seen is None:
+            return None
+        return PageView(page="", source=seen.source, tree=seen.tree, title=seen.title)
+
+    def element(self, element: Hashable) -> Element | None:
+        target = self.snapshots.target(str(element))
+        return target.element if target else None
+
+
+def _oddities(recording: Recording, lacks_calls: bool) -> list[str]:
     notes = [
         f"{name} is cut short or damaged. Only what comes before the break was learned."
         for name in recording.cut_files
@@ -95,4 +139,6 @@ def _oddities(recording: Recording) -> list[str]:
             f"page structure was read from {limits.size_text(MARKUP_BYTES)} of its snapshots "
             "only. Steps, locators and navigation are complete."
         )
+    if lacks_calls and not recording.cut_files:
+        notes.append("the browser's side of some calls is missing, so they were not learned.")
     return notes

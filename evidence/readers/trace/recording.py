@@ -12,8 +12,10 @@ from typing import NamedTuple
 import msgspec
 
 from qamem.domain.errors import InputError
+from qamem.domain.timeline.events import Moment, Opened, PageError, Request
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import Archive
+from qamem.evidence.readers.protocol import Parameters
 from qamem.evidence.readers.trace import events, versions
 from qamem.evidence.readers.trace.events import StackFrame, loose
 from qamem.evidence.readers.trace.leaks import Leaks
@@ -24,14 +26,9 @@ _DOCUMENTS = 5000
 _STYLESHEETS = 1000
 _LOG_LINES = 24
 _LONGEST_LOG_LINE = 2000
+# A request that the page gave up, as when it moves on, has not failed.
+_CALLED_OFF = re.compile("abort|cancel", re.IGNORECASE)
 _FAILED_LOAD = re.compile(r"Failed to load resource: .* status of (\d{3})")
-
-
-class Sighting(NamedTuple):
-    """A tab's address at one phase of a call."""
-
-    time: float
-    url: str
 
 
 class Document(NamedTuple):
@@ -41,27 +38,16 @@ class Document(NamedTuple):
     status: int
 
 
-class PageError(NamedTuple):
-    time: float
-    tab: str
-    message: str
-
-
-class Tab(NamedTuple):
-    opened: float
-    opener: str
-
-
 @dataclass(eq=False, slots=True)
-class Call:
+class Span:
     """A call in the browser, or a step of the test runner."""
 
     before: events.Before
-    params: events.Parameters = field(default_factory=events.Parameters)
+    params: Parameters = field(default_factory=Parameters)
     after: events.After | None = None
     log: list[str] = field(default_factory=list)
     tab: str = ""
-    seen: dict[str, Sighting] = field(default_factory=dict)  # by phase
+    seen: dict[str, Moment] = field(default_factory=dict)  # by phase
     marked: set[tuple[str, bool]] = field(default_factory=set)  # phase, and if in the main frame
 
     @property
@@ -76,14 +62,15 @@ class Call:
 @dataclass
 class Recording:
     contexts: list[events.Context] = field(default_factory=list)
-    steps: dict[str, Call] = field(default_factory=dict)
-    calls: dict[str, Call] = field(default_factory=dict)
+    steps: dict[str, Span] = field(default_factory=dict)
+    calls: dict[str, Span] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     stacks: dict[str, list[StackFrame]] = field(default_factory=dict)
-    tabs: dict[str, Tab] = field(default_factory=dict)
+    tabs: dict[str, Opened] = field(default_factory=dict)
     main_frames: dict[str, str] = field(default_factory=dict)  # by tab
     documents: deque[Document] = field(default_factory=lambda: deque(maxlen=_DOCUMENTS))
     page_errors: list[PageError] = field(default_factory=list)
+    failed_requests: list[Request] = field(default_factory=list)
     stylesheets: list[bytes] = field(default_factory=list)
     markup: Markup = field(default_factory=Markup)
     cut_files: list[str] = field(default_factory=list)
@@ -138,10 +125,10 @@ class _Reader:
             case events.Unreadable():
                 recording.cut_files.append(file)
 
-    def _begin(self, event: events.Before, calls: dict[str, Call]) -> None:
+    def _begin(self, event: events.Before, calls: dict[str, Span]) -> None:
         if len(calls) >= limits.STEPS:
             raise InputError(f"the trace has more calls than the limit of {limits.STEPS:,}.")
-        call = calls[event.call_id] = Call(event, tab=event.page_id)
+        call = calls[event.call_id] = Span(event, tab=event.page_id)
         params = loose(event.params)
         event.params = msgspec.Raw()  # it would keep the whole line alive
         if event.owner not in ("Frame", "Test"):
@@ -152,7 +139,7 @@ class _Reader:
         else:
             call.params = _parameters(event, params)
 
-    def _log(self, call: Call | None, message: str) -> None:
+    def _log(self, call: Span | None, message: str) -> None:
         if call is not None:
             if len(call.log) == _LOG_LINES:
                 del call.log[_LOG_LINES // 3]
@@ -172,13 +159,17 @@ class _Reader:
             if phase != "before" and versions.marks_target(line, state.call_id):
                 call.marked.add((phase, state.is_main_frame))
             if state.is_main_frame:
-                call.seen[phase] = Sighting(state.timestamp, state.frame_url)
+                call.seen[phase] = Moment(state.timestamp, state.frame_url)
                 self.recording.main_frames[state.page_id] = state.frame_id
                 self._leaks.url(state.frame_url)
 
     def _exchange(self, exchange: events.Exchange, line: bytes) -> None:
         self._leaks.exchange(exchange)
         request, response = exchange.request, exchange.response
+        has_failed = response.failure_text and not _CALLED_OFF.search(response.failure_text)
+        if response.status >= 400 or has_failed:
+            failed = Request(request.method[:20], request.url, min(max(response.status, 0), 999))
+            self.recording.failed_requests.append(failed)
         if "css" in response.content.mime_type:
             if len(self.recording.stylesheets) < _STYLESHEETS:
                 self.recording.stylesheets.append(line)
@@ -194,20 +185,23 @@ class _Reader:
                 error = PageError(event.time, event.page_id, f"{name}: {message}"[:2000])
                 self.recording.page_errors.append(error)
             case params if opened := versions.opened_tab(event.method, params):
-                self.recording.tabs[opened[0]] = Tab(event.time, opened[1])
+                self.recording.tabs[opened[0]] = Opened(event.time, *opened)
 
     def _console(self, event: events.Console) -> None:
         """With snapshots off there is no network log, but the console tells of an error page."""
         if event.location and (failed := _FAILED_LOAD.match(event.text)):
             document = Document(event.time, "", event.location.url, int(failed[1]))
             self.recording.documents.append(document)
+        elif event.message_type == "error" and len(self.recording.page_errors) < _DOCUMENTS:
+            error = PageError(event.time, event.page_id, event.text[:2000], uncaught=False)
+            self.recording.page_errors.append(error)
 
 
-def _parameters(call: events.Before, given: object) -> events.Parameters:
+def _parameters(call: events.Before, given: object) -> Parameters:
     try:
-        params = msgspec.convert(given, events.Parameters)
+        params = msgspec.convert(given, Parameters)
     except msgspec.ValidationError:
-        return events.Parameters()
+        return Parameters()
     if call.method == "dragAndDrop":
         params.selector = params.source
     if call.method != "expect":

@@ -36,6 +36,7 @@ def merged(drafts: Sequence[Draft]) -> Draft:
         visits=tuple(Visit(page, seen) for page, seen in views.items()),
         transitions=tuple(dict.fromkeys(each for trace in traces for each in trace.transitions)),
         scripts={path: content for trace in traces for path, content in trace.scripts.items()},
+        failed_requests=tuple(sorted({each for trace in traces for each in trace.failed_requests})),
         partial=any(trace.partial for trace in traces),
     )
     result = Draft([whole])

@@ -2,15 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from qamem.domain.base import script_hash
 from qamem.domain.errors import InputError
+from qamem.domain.runs import StackFrame
 from qamem.evidence.files import limits, python_syntax
 from qamem.evidence.files.archive import Archive
 from qamem.evidence.files.paths import is_library
 from qamem.evidence.readers.trace import versions
-from qamem.evidence.readers.trace.events import StackFrame
 from qamem.evidence.readers.trace.recording import Recording
 
 _LARGEST_SOURCE = 4 * limits.MIB
@@ -44,13 +44,12 @@ class Sources:
         contents = self._contents.values()
         return not contents or any(text is None or _ENDS_EARLY.search(text) for text in contents)
 
-    def may_catch(self, stack: list[StackFrame]) -> bool:
+    def may_catch(self, stack: Sequence[StackFrame]) -> bool:
         """Whether an error raised under this stack could have been caught."""
-        frames = [frame for frame in stack if not is_library(frame.file)]
-        return not frames or any(map(self._may_catch_at, frames))
+        return not stack or any(map(self._may_catch_at, stack))
 
-    def classes_around(self, frame: StackFrame) -> tuple[str, ...]:
-        around = self._python_around(frame) or ()
+    def classes_around(self, file: str, line: int) -> tuple[str, ...]:
+        around = self._python_around(StackFrame(file, line, "")) or ()
         return tuple(node.name for node in around if isinstance(node, ast.ClassDef))
 
     def _may_catch_at(self, frame: StackFrame) -> bool:

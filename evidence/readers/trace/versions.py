@@ -17,37 +17,8 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from qamem.domain.timeline.error_text import javascript_name
 from qamem.evidence.readers.trace.events import After, Before, Body, Exchange, FrameState
 
-_WAITS = ("waitForEventInfo", "__waitInfo__")
-_WAIT_TITLES = {
-    "Wait for load state": "waitForLoadState",
-    "Wait for navigation": "waitForNavigation",
-    "Wait for URL": "waitForURL",
-    'Wait for event "response"': "waitForResponse",
-    'Wait for event "request"': "waitForRequest",
-}
-_PUBLIC_NAMES = {
-    "evalOnSelector": "$eval",
-    "evalOnSelectorAll": "evaluateAll",
-    "evaluateExpression": "evaluate",
-    "evaluateExpressionHandle": "evaluateHandle",
-    "keyboardInsertText": "keyboard.insertText",
-    "keyboardPress": "keyboard.press",
-    "keyboardType": "keyboard.type",
-    "mouseClick": "mouse.click",
-    "mouseUp": "mouse.up",
-    "queryCount": "count",
-    "querySelector": "$",
-    "querySelectorAll": "$$",
-    "touchscreenTap": "touchscreen.tap",
-    "type": "pressSequentially",
-}
-_EXPECT_TITLE = re.compile(
-    r'(?:expect\.|Expect ")?(?:(?:soft|poll)[ .])*(not[ .])?(?:(?:resolves|rejects)[ .])?'
-    r'(not[ .])?(to[A-Z]\w*)(?:"|\(|$)'
-)
 _RETRYING_TITLE = re.compile(r'(?:expect\.|Expect ")?(?:(?:soft|not)[ .])*(?:poll[ .]|toPass\b)')
 _MARK = re.compile(rb'"__playwright_target__": ?"([^"]*)"')
 
@@ -79,32 +50,8 @@ def is_retrying(step: Before) -> bool:
     return _RETRYING_TITLE.match(name_of(step)) is not None
 
 
-def matcher_in_title(step: Before) -> tuple[str, bool] | None:
-    """The matcher and whether it is negated. A custom message takes their place."""
-    found = _EXPECT_TITLE.match(name_of(step))
-    return (found[3], bool(found[1] or found[2])) if found else None
-
-
-def action_of(call: Before, only_waits: bool) -> str:
-    """The public name of a call in the browser."""
-    called = javascript_name(call.api_name.rpartition(".")[2])
-    if call.method in _WAITS:
-        titled = (name for title, name in _WAIT_TITLES.items() if call.title.startswith(title))
-        return called if re.fullmatch(r"waitFor\w+", called) else next(titled, "waitForEvent")
-    if call.method == "waitForSelector":
-        # Methods such as `locator.evaluate` start by waiting for their element.
-        in_passing = call.title or called not in ("", "waitForSelector")
-        return "waitFor" if only_waits else "elementHandle" if in_passing else call.method
-    return _PUBLIC_NAMES.get(call.method, call.method)
-
-
 def has_failed(after: After, negated: bool) -> bool:
     return after.error is not None or (after.result is not None and after.result.matches == negated)
-
-
-def asks_for_unchecked(expected_value: Any) -> bool:
-    """`toBeChecked({ checked: false })`, where it is not an expression of its own."""
-    return "{'k': 'checked', 'v': {'b': False}}" in str(expected_value)
 
 
 def phase_of(state: FrameState) -> str:

@@ -1,0 +1,114 @@
+"""The one reading of a timeline: its steps, pages, transitions and failures."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from qamem.domain.pages.tree import PageView
+from qamem.domain.runs import FailedRequest, Observation, Step
+from qamem.domain.timeline.events import TYPING, Call, Timeline
+from qamem.domain.timeline.failing_calls import Incident, incidents_in, own_failure
+from qamem.domain.timeline.page_tracking import literal, moment_of, with_addresses
+from qamem.domain.timeline.transitions import transitions_in
+from qamem.domain.timeline.verdicts import verdict
+from qamem.domain.timeline.visits import tour_of, view_key
+from qamem.domain.times import DAY_MS
+
+_LONGEST_EXPECTED = 200
+_LONGEST_TIMEOUT_MS = 30 * DAY_MS
+_MOST_REQUESTS = 20
+
+
+class Account(NamedTuple):
+    observation: Observation
+    views: dict[str, PageView]  # by the keys that the observation cites
+    calls: list[Call]  # one for each step
+    incidents: list[Incident]  # one for each failure
+
+
+def interpret(attempt: Observation, timeline: Timeline) -> Account:
+    """`attempt` says which test ran and when. The result adds all that the timeline shows."""
+    timeline = with_addresses(timeline)
+    every_step = _steps(timeline)
+    steps = _without_repeats(every_step)
+    incidents = incidents_in(timeline, steps)
+    for failure, _, call, *_ in incidents:
+        if call:
+            steps[call] = replace(steps[call], verdict=verdict(steps[call], failure))
+    tour = tour_of(timeline, steps)
+    scenes = {view_key(each.view): each.view for each in incidents if each.view}
+    failures = [replace(each.failure, view=each.view and view_key(each.view)) for each in incidents]
+    observation = replace(
+        attempt,
+        status=timeline.status,
+        origin=timeline.origin,
+        steps=tuple(replace(step, element=tour.elements.get(call)) for call, step in steps.items()),
+        visits=tour.visits,
+        transitions=transitions_in(timeline, every_step),
+        failure=failures[0] if failures else None,
+        later_failures=tuple(failures[1:]),
+        failed_requests=_failed_requests(timeline),
+    )
+    return Account(observation, tour.views | scenes, list(steps), incidents)
+
+
+def _steps(timeline: Timeline) -> dict[Call, Step]:
+    steps: dict[Call, Step] = {}
+    typed_into = set()
+    for call in timeline.calls:
+        if call.action in TYPING:
+            typed_into.add(call.locator)
+        step = _step(call, timeline, _expected(call, timeline, call.locator in typed_into))
+        steps[call] = replace(step, verdict=verdict(step, own_failure(call, step, timeline)))
+    return steps
+
+
+def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
+    place, timeout = call.stack[0] if call.stack else None, call.timeout_ms or 0
+    return Step(
+        action=call.action,
+        ok=call.ok,
+        page=timeline.page(moment_of(call).url),
+        locator=call.locator.code if call.locator else None,
+        selector=call.locator.selector if call.locator else None,
+        matcher=call.matcher,
+        negated=call.negated,
+        expected=expected if len(expected or "") <= _LONGEST_EXPECTED else None,
+        target=timeline.page(call.target if call.action == "goto" else literal(call.target)),
+        timeout_ms=int(timeout) if 0 < timeout <= _LONGEST_TIMEOUT_MS else None,
+        file=place.file if place else None,
+        line=place.line or None if place else None,
+        stack=call.stack if len(call.stack) > 1 else (),
+        part=call.part,
+        low_confidence=call.low_confidence,
+    )
+
+
+def _expected(call: Call, timeline: Timeline, was_typed_into: bool) -> str | None:
+    """What a field holds is what the test typed, and is left out."""
+    if call.matcher in ("toHaveValue", "toHaveValues"):
+        return None
+    if call.matcher in ("toHaveText", "toContainText") and call.locator and was_typed_into:
+        return None
+    if call.matcher == "toHaveURL":
+        return timeline.page(literal(call.expected)) or call.expected
+    return call.expected
+
+
+def _without_repeats(steps: Mapping[Call, Step]) -> dict[Call, Step]:
+    """Of what `toPass` and `expect.poll` repeat, the last try. Their number is mere timing."""
+
+    def slot(call: Call, step: Step) -> object:
+        same = call.retried_by, step.file, step.line, step.action, step.locator, step.matcher
+        return same if call.retried_by else call
+
+    last = {slot(call, step): call for call, step in steps.items()}
+    return {call: step for call, step in steps.items() if last[slot(call, step)] is call}
+
+
+def _failed_requests(timeline: Timeline) -> tuple[FailedRequest, ...]:
+    named = {(method, timeline.page(url), status) for method, url, status in timeline.requests}
+    # Whether a browser asks for its icon at all is a matter of timing.
+    kept = ((m, path, s) for m, path, s in named if path and not path.endswith("/favicon.ico"))
+    return tuple(FailedRequest(*each) for each in sorted(kept)[:_MOST_REQUESTS])
