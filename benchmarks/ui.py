@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from qamem.daemon.calls import Caller
-from qamem.daemon.server.host import Host
+from qamem.daemon.store.host import Host
 from qamem.daemon.store.workspace import Workspace
 from qamem.daemon.web import views
 from qamem.domain.base import script_hash, sealed

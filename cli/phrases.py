@@ -55,13 +55,15 @@ def commit(ref: Json) -> str:
 
 
 def test(ref: Json) -> str:
-    return f'"{ref["title"]}" in {ref["specPath"]}'
+    title = " > ".join([*ref.get("groups", ()), ref["title"]])
+    return f'"{title}" in {ref["specPath"]}'
 
 
 def run(ref: Json) -> str:
     revision = "@".join(filter(None, (ref["gitBranch"], (ref["gitCommit"] or "")[:7])))
-    details = ", ".join(filter(None, (time(ref["startedAt"]), revision)))
-    return f"{ref['id']} {ref['status'] or 'ran'}: {test(ref)} ({details})"
+    details = ", ".join(filter(None, (ref["project"], time(ref["startedAt"]), revision)))
+    expected = ", expected to fail" if ref["expectedToFail"] else ""
+    return f"{ref['id']} {ref['status'] or 'ran'}{expected}: {test(ref)} ({details})"
 
 
 def causes(cause: Json) -> list[str]:

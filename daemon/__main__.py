@@ -5,6 +5,7 @@ output is a pipe to that client, which shows the last line if the start fails.
 """
 
 import asyncio
+import ctypes
 import gc
 import logging
 import os
@@ -16,9 +17,9 @@ from pathlib import Path
 from qamem.client.launch import READY
 from qamem.client.location import Address, identity
 from qamem.client.version import VERSION
-from qamem.daemon.server.allocator import share_one_heap
 
 CLOSE_SECONDS = 20.0
+_M_ARENA_MAX = -8
 _log = logging.getLogger("qamem.daemon")
 
 
@@ -32,18 +33,19 @@ def main(root: Path, lock: int) -> None:
     sys.setswitchinterval(0.0001)
     # An ingest makes millions of objects, and each full collection stops every thread.
     gc.set_threshold(20_000)
-    share_one_heap()
+    _share_one_heap()
 
-    from qamem.daemon.server.host import Host
     from qamem.daemon.server.logs import log_to
     from qamem.daemon.server.server import Server
+    from qamem.daemon.store.host import Host
     from qamem.daemon.store.workspace import Workspace
+    from qamem.daemon.web.site import Site
 
     address = Address(str(root))
     # While the folder is held open, no other can be given its inode, and with that this socket.
     os.open(root, os.O_RDONLY)
     host = Host(Workspace(root))
-    server = Server(host, address)
+    server = Server(host, address, Site)
     log_to(host.workspace.folder)
     _log.info("qamem %s started as process %d", VERSION, os.getpid())
     try:
@@ -55,6 +57,12 @@ def main(root: Path, lock: int) -> None:
         _log.exception("the daemon failed")
     finally:
         _end(address, lock)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread its own heap, and each would grow to hold the largest reply."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _let_go_of_caller() -> None:

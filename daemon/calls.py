@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 if TYPE_CHECKING:
-    from qamem.daemon.server.host import Host
+    from qamem.daemon.store.host import Host
     from qamem.daemon.store.memory import Memory
     from qamem.daemon.store.workspace import Switches, Workspace
 
 Transport = Literal["mcp", "http", "cli", "python"]
+MCP_CHARACTERS = 24_000  # a longer reply is cut
 
 
 class Caller(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from qamem.domain.learning.facts import Fact, LocatorFact, VisitFact
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import from_stored
 from qamem.domain.trust.anchors import Anchor, anchors_of
+from qamem.rollups.view import View
 
 
 def put(db: sqlite3.Connection, fact_id: str, learning: Learning | None) -> None:
@@ -15,13 +16,13 @@ def put(db: sqlite3.Connection, fact_id: str, learning: Learning | None) -> None
         db.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", rows)
 
 
-def facts_at(db: sqlite3.Connection, anchor: Anchor) -> list[str]:
+def facts_at(view: View, anchor: Anchor) -> list[str]:
     query = "SELECT fact FROM anchors WHERE (kind, value) = (?, ?) ORDER BY fact"
-    return [fact for [fact] in db.execute(query, (anchor.kind, anchor.value))]
+    return [fact for [fact] in view.db.execute(query, (anchor.kind, anchor.value))]
 
 
-def own_origins(db: sqlite3.Connection) -> list[str]:
-    return [origin for [origin] in db.execute("SELECT origin FROM origins WHERE runs > 0")]
+def own_origins(view: View) -> list[str]:
+    return [origin for [origin] in view.db.execute("SELECT origin FROM origins WHERE runs > 0")]
 
 
 def _anchors(fact: Fact) -> list[Anchor]:

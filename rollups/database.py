@@ -1,11 +1,12 @@
 """The rollups' SQLite file: one writer, and readers that never wait for it."""
 
+from functools import cache
 import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import metadata, resources
+from importlib import resources
 from pathlib import Path
 
 from qamem.domain.base import digest
@@ -13,12 +14,21 @@ from qamem.domain.errors import StoreError
 from qamem.rollups.view import View
 from qamem.rollups.writer import Writer
 
-# Raise this when a rule changes what the same records add up to.
-RULES = 5
 _SCHEMA = resources.files("qamem.rollups").joinpath("schema.sql").read_text("utf-8")
-_VERSION = digest(_SCHEMA, RULES, metadata.version("qamem"))
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
+
+
+def rule_files() -> list[Path]:
+    """The source that decides what the same records add up to."""
+    packages = (Path(str(resources.files(f"qamem.{name}"))) for name in ("domain", "rollups"))
+    return [file for package in packages for file in sorted(package.rglob("*.py"))]
+
+
+@cache
+def rules_version() -> str:
+    """It follows from the rules themselves, so nobody has to remember to raise it."""
+    return digest(_SCHEMA, [file.read_bytes() for file in rule_files()])
 
 
 class Rollups:
@@ -26,7 +36,7 @@ class Rollups:
 
     def __init__(self, path: Path, project: str) -> None:
         self._path = path
-        self._identity = f"{project} {_VERSION}"
+        self._identity = f"{project} {rules_version()}"
         self._idle: list[sqlite3.Connection] = []
         self._connecting = threading.Lock()
         self.damaged = False
@@ -49,7 +59,7 @@ class Rollups:
             return view.commit
 
     def serves(self, project: str) -> bool:
-        return self.usable and self._identity == f"{project} {_VERSION}"
+        return self.usable and self._identity == f"{project} {rules_version()}"
 
     @contextmanager
     def read(self) -> Iterator[View]:

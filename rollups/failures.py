@@ -1,8 +1,9 @@
 """Look-ups around a failure: what is failing now, what came after it, and what a browser saw."""
 
 from qamem.domain.records import Probe
-from qamem.domain.runs import Run
+from qamem.domain.runs import Case, Run
 from qamem.rollups.codec import inflate
+from qamem.rollups.runs import baseline_of
 from qamem.rollups.view import View
 
 # A test is not retried more often than this.
@@ -21,6 +22,17 @@ def failing_now(view: View) -> list[str]:
         ORDER BY failed.at DESC, failed.id"""
     )
     return [run for [run] in rows]
+
+
+def last_pass(view: View, run: Run) -> Run | None:
+    """The last pass with steps before a run, of the same test in the same project."""
+    return baseline_of(view.db, run)
+
+
+def runs_of(view: View, case: Case, limit: int) -> list[Run]:
+    """The latest runs of one test in one project, newest first."""
+    query = "SELECT body FROM runs WHERE case_id = ? ORDER BY at DESC, id DESC LIMIT ?"
+    return [inflate(body, Run) for [body] in view.db.execute(query, (case.id, limit))]
 
 
 def sequel_of(view: View, run: Run) -> Run | None:

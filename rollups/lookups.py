@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from qamem.domain.base import Record
 from qamem.domain.learning.facts import FactType
 from qamem.domain.learning.learnings import Learning, Mark
 from qamem.domain.pages.names import page_filter
@@ -184,6 +185,36 @@ def latest_marks(view: View, fact_id: str, limit: int) -> list[MarkRow]:
         (fact_id, limit),
     )
     return list(map(MarkRow._make, rows))
+
+
+def tests_that_ran(view: View) -> list[tuple[str, str, str, int]]:
+    """The id, spec and title of each, and when it first ran."""
+    return view.db.execute(
+        """SELECT id, spec, title, (
+            SELECT min((SELECT min(at) FROM runs WHERE (case_id, grade) = (cases.id, value)))
+            FROM json_each('[-1, 0, 1, 2]')) AS first_run
+        FROM cases WHERE first_run IS NOT NULL ORDER BY spec, title, id"""
+    ).fetchall()
+
+
+def all_pages(view: View) -> list[str]:
+    return [page for [page] in view.db.execute("SELECT page FROM facts WHERE type = 'page_visit'")]
+
+
+def all_learnings(view: View) -> Iterator[Learning]:
+    return learnings_in(view.db.execute(LEARNINGS))
+
+
+def first_stored_at(view: View, kind: type[Record]) -> int | None:
+    """When the first live record of a kind was stored."""
+    query = """SELECT at FROM records JOIN positions USING (position)
+        WHERE kind = ? AND live ORDER BY position LIMIT 1"""
+    return next((at for [at] in view.db.execute(query, (kind.__name__,))), None)
+
+
+def retracted_keys(view: View, kind: type[Record]) -> set[str]:
+    query = "SELECT key FROM records WHERE kind = ? AND NOT live"
+    return {key for [key] in view.db.execute(query, (kind.__name__,))}
 
 
 def _within(column: str, values: Collection[str] | None) -> tuple[str, list[str]]:

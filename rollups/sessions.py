@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from qamem.domain.learning.sessions import Standing, added_up, weigh
+from qamem.domain.learning.sessions import WeighedSession, added_up, weigh
 from qamem.domain.records import Session
 from qamem.domain.runs import run_id
 from qamem.rollups.codec import inflate
@@ -23,14 +23,14 @@ class SessionRow(NamedTuple):
     reused: int
 
     @classmethod
-    def of(cls, standing: Standing) -> "SessionRow":
-        session = standing.session
+    def of(cls, weighed: WeighedSession) -> "SessionRow":
+        session = weighed.session
         return cls(
             id=session.session,
             at=session.at,
-            sequence=standing.sequence,
-            merit=standing.merit,
-            verified=bool(standing.verified_by),
+            sequence=weighed.sequence,
+            merit=weighed.merit,
+            verified=bool(weighed.verified_by),
             consulted=session.consulted,
             reused=len(session.reused),
         )
@@ -52,7 +52,9 @@ def reweigh(
         _replace(db, ledger, session)
 
 
-def standing_of(view: View, session: str, queued: Iterable[Session] = ()) -> Standing | None:
+def weighed_session(
+    view: View, session: str, queued: Iterable[Session] = ()
+) -> WeighedSession | None:
     """A session by its stored reports, and any that are still waiting for a commit."""
     rows = view.db.execute(
         "SELECT body FROM session_reports JOIN records USING (key) WHERE session = ? AND live",
@@ -71,8 +73,8 @@ def all_sessions(view: View, queued: Iterable[Session]) -> list[SessionRow]:
     query = f"SELECT {', '.join(SessionRow._fields)} FROM sessions"
     rows = {row[0]: SessionRow._make(row) for row in view.db.execute(query)}
     for report in queued:
-        if standing := standing_of(view, report.session, [report]):
-            rows[report.session] = SessionRow.of(standing)
+        if weighed := weighed_session(view, report.session, [report]):
+            rows[report.session] = SessionRow.of(weighed)
     return sorted(rows.values(), key=lambda row: (-row.at, row.id))
 
 
@@ -85,12 +87,12 @@ def _replace(db: sqlite3.Connection, ledger: Ledger, session: str) -> None:
         shared = "SELECT 1 FROM episodes WHERE (episode, run) = (?, ?)"
         if not db.execute(shared, (episode_id, run)).fetchone():
             ledger.put(f"{episode_id}:{run}", [])
-    standing = standing_of(view, session)
-    if standing is None:
+    weighed = weighed_session(view, session)
+    if weighed is None:
         return
-    db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", SessionRow.of(standing))
-    if episode := standing.episode:
-        for run in filter(None, map(view.run, standing.verified_by)):
+    db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", SessionRow.of(weighed))
+    if episode := weighed.episode:
+        for run in filter(None, map(view.run, weighed.verified_by)):
             db.execute("INSERT INTO episodes VALUES (?, ?, ?)", (session, episode.id, run.id))
             entry = Entry(episode, "support", run.at, run.id, run.case.id, run.scripts)
             ledger.put(f"{episode.id}:{run.id}", [entry])

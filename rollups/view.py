@@ -57,6 +57,9 @@ class View:
         row = self.db.execute("SELECT position FROM positions WHERE hash = ?", (commit,)).fetchone()
         return View(self.db, row[0]) if row else None
 
+    def at_position(self, position: int | None) -> "View":
+        return View(self.db, position)
+
     def learning(self, fact_id: str) -> Learning | None:
         if self.as_of is not None:
             return self.learnings([fact_id]).get(fact_id)
@@ -136,6 +139,10 @@ class View:
             (kind.__name__, after, 2**62 if self.as_of is None else self.as_of),
         )
         return (inflate(body, kind) for [body] in rows)
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with the file."""
+        return [line for [line] in self.db.execute("PRAGMA integrity_check") if line != "ok"]
 
     def contents(self) -> dict[str, str]:
         """A digest of each derived table, equal for any two rollups of the same records."""

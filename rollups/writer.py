@@ -58,6 +58,9 @@ class Writer:
         self._db.execute("INSERT INTO positions VALUES (?, ?, ?)", (self._position, commit, at))
         self._position += 1
 
+    def undo(self) -> None:
+        self._db.rollback()
+
     def see_scripts(self, checkout: str, hashes: Mapping[str, str | None]) -> None:
         rows = [(checkout, path, content) for path, content in hashes.items()]
         self._db.executemany("INSERT OR REPLACE INTO seen_scripts VALUES (?, ?, ?)", rows)

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import islice
 
-from qamem.daemon.audit.rows import (
-    Cause,
-    Event,
+from qamem.daemon.queries.rows import (
+    BeliefRow,
+    CommitRef,
     MarkedRun,
+    Subject,
+    belief_row,
     commit_ref,
     marked_run,
-    standing,
     subject,
 )
+from qamem.daemon.registry import Result
 from qamem.daemon.store.reader import Reader
 from qamem.domain.learning.changes import Kind
 from qamem.domain.learning.learnings import Belief, Mark
@@ -33,6 +35,25 @@ _MARKS: dict[Kind, tuple[Mark, ...]] = {
 }
 
 
+class Causes(Result):
+    """The latest few runs, the edited scripts, and the reasons given for reverts."""
+
+    commit: CommitRef | None
+    runs: list[MarkedRun]
+    edits: list[str]
+    reverts: list[str]
+
+
+class FactEvent(Result):
+    """What became of a fact. It did not exist at an end that is None."""
+
+    kind: Kind
+    subject: Subject
+    before: BeliefRow | None
+    after: BeliefRow | None
+    cause: Causes
+
+
 class Span:
     """What happened between two commits, the later of which is at `position`."""
 
@@ -49,7 +70,7 @@ class Span:
         times = [each.at for each in self.arrivals.values()]
         self._times = min(times, default=0), max(times, default=-1)
 
-    def event(self, kind: Kind, before: Belief | None, after: Belief | None) -> Event:
+    def event(self, kind: Kind, before: Belief | None, after: Belief | None) -> FactEvent:
         belief = after or before
         assert belief is not None
         fact = belief.learning.fact
@@ -70,13 +91,13 @@ class Span:
             *(history.last_edit(self._view, self._checkout, e, self._position) for e in edits),
             *(position for position, _ in reverts),
         ] or [history.last_change(self._view, fact.id, self._position)]
-        cause = Cause(
+        cause = Causes(
             commit_ref(self._view, max(positions)),
             runs=[] if reverts else runs,
             edits=edits,
             reverts=[reason for _, reason in reverts],
         )
-        return Event(kind, subject(fact), standing(before), standing(after), cause)
+        return FactEvent(kind, subject(fact), belief_row(before), belief_row(after), cause)
 
     def _runs(self, ids: Iterable[str], marks: Iterable[Mark]) -> list[MarkedRun]:
         rows: list[MarkRow] = []

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from msgspec import field
 
-from qamem.daemon.audit.causes import Span
-from qamem.daemon.audit.rows import CommitRef, Event
+from qamem.daemon.audit.causes import FactEvent, Span
+from qamem.daemon.queries.rows import CommitRef
 from qamem.daemon.registry import Result
 from qamem.daemon.store.checkout import Checkout, Hashes
 from qamem.daemon.store.memory import Memory
@@ -52,7 +52,7 @@ class Review(Result):
     runs: RunCounts
     edits: list[str]
     counts: dict[Kind, int]
-    changes: list[Event]  # what needs attention first
+    changes: list[FactEvent]  # what needs attention first
 
 
 class _Side(NamedTuple):
@@ -75,7 +75,7 @@ def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEA
     with _side(memory, checkout, new.hash) as second:
         edited = {path for path, now in _hashes(second.reader).items() if hashes.get(path) != now}
         low, high = sorted((first.position, second.position))
-        changed = {*View(second.reader.view.db, high).changed_since(low)}
+        changed = {*second.reader.view.at_position(high).changed_since(low)}
         moved = {*first.moved, *second.moved}
         ids = changed | moved | _resting_on_edits(second.reader, hashes, edited)
         ids |= _followers(second.reader.view, low, high, changed, moved)
@@ -141,7 +141,7 @@ def _side(memory: Memory, checkout: Checkout, commit: str) -> Iterator[_Side]:
         }
         view = writer.view
         yield _Side(Reader(view, checkout, hashes), view.position, lacks, moved)
-        view.db.rollback()
+        writer.undo()
 
 
 def _hashes(reader: Reader) -> Hashes:
@@ -170,7 +170,7 @@ def _beliefs(reader: Reader, ids: Iterable[str]) -> dict[str, Belief]:
     return {each: reader.judge(found) for each, found in reader.view.learnings(ids).items()}
 
 
-def _order(change: Event) -> tuple[object, ...]:
+def _order(change: FactEvent) -> tuple[object, ...]:
     about = change.subject
     rank = about.type not in _TYPES_FIRST
     return KINDS.index(change.kind), rank, about.type, about.page_url or "", about.label

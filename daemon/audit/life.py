@@ -6,16 +6,17 @@ learning stood: a turn in its tally, an edit of its scripts, a run of other scri
 
 from typing import Literal
 
-from qamem.daemon.audit import rows
-from qamem.daemon.audit.causes import Span, script_paths
-from qamem.daemon.audit.rows import CommitRef, Event, MarkedRun, Standing, Subject, Test
+from qamem.daemon.audit.causes import FactEvent, Span, script_paths
+from qamem.daemon.queries import rows
 from qamem.daemon.queries.fixes import fixes_of, tried_for
+from qamem.daemon.queries.rows import BeliefRow, CommitRef, MarkedRun, Subject, Test
 from qamem.daemon.registry import Result
 from qamem.daemon.store.reader import Reader
+from qamem.domain.learning import policy
 from qamem.domain.learning.changes import Kind, change_between
 from qamem.domain.learning.facts import Fact, LocatorFact
 from qamem.domain.learning.learnings import STABLE_AFTER, Belief
-from qamem.rollups import View, history, scripts
+from qamem.rollups import history, scripts
 
 _MOST_COMMITS = 30
 
@@ -37,12 +38,12 @@ class Successor(Result):
 
 class Life(Result):
     subject: Subject
-    standing: Standing | None  # None: all its evidence has been retracted
+    standing: BeliefRow | None  # None: all its evidence has been retracted
     verdict: str
     finds: str | None
     last_held: MarkedRun | None
     reliable: list[Spell]
-    events: list[Event]  # oldest first
+    events: list[FactEvent]  # oldest first
     more: bool  # there are older events
     replaced_by: list[Successor]
     replaces: str | None
@@ -56,7 +57,7 @@ def life_of(reader: Reader, fact: Fact) -> Life:
     is_locator = isinstance(fact, LocatorFact)
     return Life(
         subject=rows.subject(fact),
-        standing=rows.standing(belief),
+        standing=rows.belief_row(belief),
         verdict=_verdict(reader, belief),
         finds=rows.element_words(fact.element) if isinstance(fact, LocatorFact) else None,
         last_held=rows.last_held(view, fact.id),
@@ -69,13 +70,15 @@ def life_of(reader: Reader, fact: Fact) -> Life:
     )
 
 
-def _events(reader: Reader, fact: Fact) -> tuple[list[Event], bool]:
+def _events(reader: Reader, fact: Fact) -> tuple[list[FactEvent], bool]:
     view, name = reader.view, reader.checkout.name
-    events: list[Event] = []
+    events: list[FactEvent] = []
     cursor = view.position
     for _ in range(_MOST_COMMITS):
         after = _belief_at(reader, fact.id, cursor)
-        paths = script_paths(View(view.db, cursor).scripts_behind(after.learning)) if after else ()
+        paths = (
+            script_paths(view.at_position(cursor).scripts_behind(after.learning)) if after else ()
+        )
         position = _step_back(reader, fact, after, cursor, set(paths))
         if not position:
             return events[::-1], False
@@ -103,7 +106,7 @@ def _step_back(
     turn = max(history.last_turn(view, each, cursor) for each in ids)
     if belief and belief.broken:
         # The first edit is the one that dealt with it. Later ones are no longer about it.
-        edits = (scripts.next_edit(View(view.db, turn), name, path) for path in paths)
+        edits = (scripts.next_edit(view.at_position(turn), name, path) for path in paths)
         first = min((edit.position for edit in edits if edit), default=0)
         return first if 0 < first <= cursor else turn
     edits_at = (history.last_edit(view, name, path, cursor) for path in paths)
@@ -111,7 +114,7 @@ def _step_back(
 
 
 def _belief_at(reader: Reader, fact_id: str, position: int | None) -> Belief | None:
-    then = Reader(View(reader.view.db, position), reader.checkout)
+    then = Reader(reader.view.at_position(position), reader.checkout)
     learning = then.view.learning(fact_id)
     return then.judge(learning) if learning else None
 
@@ -126,7 +129,7 @@ def _turn_between(before: Belief | None, after: Belief | None) -> Kind | None:
     return None if kind == "reinforced" else kind
 
 
-def _spells(events: list[Event], belief: Belief | None) -> list[Spell]:
+def _spells(events: list[FactEvent], belief: Belief | None) -> list[Spell]:
     spells: list[Spell] = []
     for event in events:
         was, now = (bool(end and end.state == "trusted") for end in (event.before, event.after))
@@ -136,7 +139,7 @@ def _spells(events: list[Event], belief: Belief | None) -> list[Spell]:
             spells.append(Spell(event.cause.commit, None, None))
         elif was and not now:
             spells[-1] = Spell(spells[-1].since, event.cause.commit, event.kind)
-    if not spells and belief and belief.state == "trusted":
+    if not spells and belief and policy.state_of(belief) == "trusted":
         return [Spell(None, None, None)]
     return spells
 
@@ -148,7 +151,7 @@ def _successors(reader: Reader, fact: LocatorFact) -> list[Successor]:
             each.learning.id,
             each.learning.fact.locator,
             "verified"
-            if each.servable
+            if policy.is_recalled(each)
             else "broke since"
             if each.learning.recallable
             else "failed",
@@ -165,7 +168,7 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
     fact, tally = belief.learning.fact, belief.learning.tally
     it = "it" if tally.streak == belief.streak else "the locator that it rests on"
     times = {1: "once", 2: "twice"}.get(belief.streak, f"{belief.streak} times")
-    match belief.state:
+    match policy.state_of(belief):
         case "merged":
             return f"Merged into {tally.merged_into}, which is recalled in its place."
         case "broken" if not tally.held:
@@ -174,7 +177,7 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
             replaced = ", and a verified repair has replaced it" if tally.replaced else ""
             return f"No longer recalled: {it} has failed {times} since it last held{replaced}."
         case "contradicted":
-            return f"In doubt: {it} failed once since it last held. A second failure breaks it."
+            return f"Contradicted: {it} failed once since it last held. A second failure breaks it."
         case "unverified":
             verdicts = reader.check_text(fact.text)
             reason = next((each.reason for each in verdicts if not each.accepted), "")
@@ -185,6 +188,8 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
             return f"Not recalled yet: it has {tally.support} of {STABLE_AFTER} passing runs."
         case "seen":
             return "Kept as evidence, and not recalled."
+        case "retired":
+            return f"No longer recalled: {_staleness(reader, belief)}."
         case "stale":
             return f"Recalled lower, as stale: {_staleness(reader, belief)}."
     return "Recalled: a run of today's scripts supports it, and nothing has failed since."

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from qamem.daemon.audit import rows
 from qamem.daemon.audit.life import Life, life_of
-from qamem.daemon.audit.rows import CommitRef, RunRef, Standing, Subject
+from qamem.daemon.queries import rows
 from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
+from qamem.daemon.queries.rows import BeliefRow, CommitRef, RunRef, Subject
 from qamem.daemon.registry import Result
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.reader import Reader
@@ -23,12 +23,12 @@ _MOST_PAGES = 20
 _MARKS_FIRST: tuple[Mark, ...] = ("failed", "missed", "replaced", "support", "held", "noted")
 
 
-class Bearing(Result):
+class RunMark(Result):
     """What a run says of a fact, and how the fact stands today."""
 
     mark: Mark
     subject: Subject
-    standing: Standing | None
+    standing: BeliefRow | None
 
 
 class RunStory(Result):
@@ -38,7 +38,7 @@ class RunStory(Result):
     commit: CommitRef | None
     failure: str | None
     changed_scripts: list[str]
-    bearings: list[Bearing]
+    bearings: list[RunMark]
 
 
 class Story(Result):
@@ -90,7 +90,7 @@ def _run_story(reader: Reader, run: Run) -> RunStory:
     marks = history.marks_of_run(view, run.id)
     learnings = view.learnings(fact for fact, _ in marks)
     bearings = [
-        Bearing(mark, rows.subject(learning.fact), rows.standing(reader.judge(learning)))
+        RunMark(mark, rows.subject(learning.fact), rows.belief_row(reader.judge(learning)))
         for fact, mark in marks
         if (learning := learnings[fact]).fact.type != "page_visit"
     ]

@@ -22,7 +22,7 @@ from qamem.domain.pages.tree import Element
 _FINDERS = {"testid": "TestId", "label": "Label", "placeholder": "Placeholder", "text": "Text"}
 
 
-class Line(NamedTuple):
+class DescribedStep(NamedTuple):
     page: str
     verb: str
     locator: Locator
@@ -31,24 +31,26 @@ class Line(NamedTuple):
     mishap: tuple[str, ...] = ()
 
 
-class Spec(NamedTuple):
+class DescribedSpec(NamedTuple):
     path: str
     edited: bool
-    tests: dict[str, list[Line]]
+    tests: dict[str, list[DescribedStep]]
 
 
 class Application(NamedTuple):
-    specs: list[Spec]
+    specs: list[DescribedSpec]
     notes: list[tuple[str, str]]
 
 
 def read_application(path: Path) -> Application:
     app, page = Application([], []), ""
-    steps: list[Line] = []
+    steps: list[DescribedStep] = []
     for line in path.read_text(encoding="utf-8").splitlines():
         match [] if line.startswith("#") else shlex.split(line):
             case ["spec", name, *flags]:
-                app.specs.append(Spec(f"{path.stem}/{name}.spec.ts", "edited" in flags, {}))
+                app.specs.append(
+                    DescribedSpec(f"{path.stem}/{name}.spec.ts", "edited" in flags, {})
+                )
             case ["test", *title]:
                 steps = app.specs[-1].tests[" ".join(title)] = []
             case ["at", page]:
@@ -59,9 +61,11 @@ def read_application(path: Path) -> Application:
                 app.notes.append((category, text))
             case [verb, locator, *expected, "=", role, name]:
                 element = Element(role=role, name=name)
-                steps.append(Line(page, verb, locator_of(locator), _only(expected), element))
+                steps.append(
+                    DescribedStep(page, verb, locator_of(locator), _only(expected), element)
+                )
             case [verb, locator, *expected]:
-                steps.append(Line(page, verb, locator_of(locator), _only(expected), None))
+                steps.append(DescribedStep(page, verb, locator_of(locator), _only(expected), None))
     return app
 
 

@@ -130,11 +130,9 @@ def _outcome(view: View, asked: Labelled, answer: Answer, avoid: set[Label]) -> 
 
 
 def _is_exposed(belief: Belief, avoid: set[Label]) -> bool:
-    """A failure recommends nothing, so it may name a broken locator."""
-    if belief.broken:
-        return True
-    as_current = not belief.stale and belief.learning.fact.type != "failure_pattern"
-    return as_current and any(label.names(belief.learning) for label in avoid)
+    """Served with no warning, though labelled broken or stale. A failure recommends nothing."""
+    warned = belief.stale or belief.learning.fact.type == "failure_pattern"
+    return not warned and any(label.names(belief.learning) for label in avoid)
 
 
 def _figures(

@@ -17,7 +17,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from qamem.daemon.evaluation.descriptions import Line, Spec, locator_of
+from qamem.daemon.evaluation.descriptions import DescribedSpec, DescribedStep, locator_of
 from qamem.domain.base import script_hash, sealed
 from qamem.domain.runs import Case, Observation, Scripts, Status
 from qamem.domain.timeline.events import Call, Moment, Timeline
@@ -34,7 +34,7 @@ _ACTIONS = {"select": "selectOption", "upload": "setInputFiles", "drag": "dragTo
 _MATCHERS = {"see": "toBeVisible", "text": "toHaveText", "count": "toHaveCount"}
 
 
-def script(spec: Spec, phase: Phase) -> str:
+def script(spec: DescribedSpec, phase: Phase) -> str:
     """The spec's source in one phase: enough of it to change when a step does."""
     calls = (_call(line, phase) for lines in spec.tests.values() for line in lines)
     return "".join(
@@ -44,7 +44,7 @@ def script(spec: Spec, phase: Phase) -> str:
     )
 
 
-def observations(spec: Spec) -> Iterator[Observation]:
+def observations(spec: DescribedSpec) -> Iterator[Observation]:
     for day, phase in enumerate(_WEEK):
         scripts = {spec.path: script_hash(script(spec, phase).encode())}
         for minute, (title, lines) in enumerate(spec.tests.items()):
@@ -59,7 +59,7 @@ def observations(spec: Spec) -> Iterator[Observation]:
 
 
 def _attempt(
-    case: Case, lines: list[Line], phase: Phase, scripts: Scripts, at: int, attempt: int
+    case: Case, lines: list[DescribedStep], phase: Phase, scripts: Scripts, at: int, attempt: int
 ) -> Observation:
     calls = [Call("goto", True, Moment(0), Moment(0), target=_ORIGIN + lines[0].page)]
     error = None
@@ -94,7 +94,7 @@ def _attempt(
     return sealed(structs.replace(observation, steps=(opening, *traced)))
 
 
-def _call(line: Line, phase: Phase) -> Call:
+def _call(line: DescribedStep, phase: Phase) -> Call:
     matcher = _MATCHERS.get(line.verb)
     call = Call(
         action="expect" if matcher else _ACTIONS.get(line.verb, line.verb),
@@ -115,7 +115,7 @@ def _call(line: Line, phase: Phase) -> Call:
     return call
 
 
-def _error(line: Line, call: Call, phase: Phase) -> str | None:
+def _error(line: DescribedStep, call: Call, phase: Phase) -> str | None:
     """In Playwright's words."""
     code = call.locator and call.locator.code
     waited = (

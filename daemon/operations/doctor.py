@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
-from qamem.daemon.server.host import EMPTY
+from qamem.daemon.store.host import EMPTY
 from qamem.domain.errors import QamemError, StoreError, UnavailableError
 
 INDEX_WAIT_SECONDS = 120.0

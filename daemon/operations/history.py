@@ -8,7 +8,7 @@ import msgspec
 
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
-from qamem.daemon.server.host import EMPTY
+from qamem.daemon.store.host import EMPTY
 from qamem.domain.times import iso
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]

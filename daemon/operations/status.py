@@ -10,7 +10,7 @@ from qamem.client.version import VERSION
 from qamem.daemon.calls import Call
 from qamem.daemon.recall import attempts
 from qamem.daemon.registry import Arguments, Result, operation
-from qamem.daemon.server.host import EMPTY
+from qamem.daemon.store.host import EMPTY
 
 WAIT_SECONDS = 900.0
 

@@ -13,7 +13,7 @@ from qamem.domain.records import Decision
 from qamem.domain.runs import Observation, run_id
 from qamem.rollups import View
 from qamem.rollups.documents import documents_since
-from qamem.rollups.view import LEARNINGS, learnings_in
+from qamem.rollups.lookups import all_learnings
 
 _RESTORE = "Put back a backup, or clone from a remote. qamem never rewrites the store."
 _INDEX_SECONDS = 240
@@ -76,14 +76,12 @@ def _rollups(memory: Memory, *, repair: bool) -> Part:
     def differences() -> list[str]:
         try:
             with memory.rollups.read() as view:
-                damage = [line for [line] in view.db.execute("PRAGMA integrity_check")]
+                damage = view.damage()
                 found = view.contents()
         except (StoreError, sqlite3.Error) as error:
             return [str(error)]
         differing = [name for name in expected if found[name] != expected[name]]
-        return [line for line in damage if line != "ok"] + [
-            f"The {name} differ from a rebuild." for name in differing
-        ]
+        return damage + [f"The {name} differ from a rebuild." for name in differing]
 
     problems = differences()
     if problems and repair:
@@ -117,7 +115,7 @@ def _cited_by_records(records: Sequence[Record]) -> Iterator[tuple[str, str]]:
 
 
 def _cited_by_learnings(view: View) -> Iterator[tuple[str, str]]:
-    for learning in learnings_in(view.db.execute(LEARNINGS)):
+    for learning in all_learnings(view):
         yield from ((learning.id, run) for run in learning.tally.evidence)
 
 

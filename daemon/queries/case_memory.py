@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from qamem.daemon.queries import notes
 from qamem.daemon.store.reader import Reader
-from qamem.domain.learning import sessions
+from qamem.domain.learning import policy, sessions
 from qamem.domain.learning.facts import FactType, FragileFact, RepairFact
 from qamem.domain.learning.learnings import Belief, Learning
 from qamem.domain.records import Session
 from qamem.rollups import lookups
-from qamem.rollups.sessions import SessionRow, all_sessions, standing_of
+from qamem.rollups.sessions import SessionRow, all_sessions, weighed_session
 
 _CONSIDERED = 200
 _REPEATED = 2
@@ -29,8 +29,8 @@ class Fragile(NamedTuple):
     failing: bool
 
 
-class Group(NamedTuple):
-    best: sessions.Standing
+class SameSequence(NamedTuple):
+    best: sessions.WeighedSession
     score: float
     occurrences: int
 
@@ -45,22 +45,20 @@ class CaseMemory:
         )
 
     def stable_locators(self) -> list[Belief]:
-        """By passing runs, with any that is in doubt after those that are not."""
-        beliefs = (self._reader.judge(each) for each in self._best("stable_locator"))
-        usable = [each for each in beliefs if each.servable and each.freshness != "removed"]
-        return sorted(usable, key=lambda belief: (belief.streak > 0, belief.stale))
+        beliefs = self._reader.judge_all(list(self._best("stable_locator")))
+        return policy.offered(filter(policy.is_recalled, beliefs))
 
     def fragile_steps(self) -> list[Fragile]:
         steps: dict[tuple[str | None, str], Fragile] = {}
         found = chain(self._best("healing_outcome"), self._best("fragile_step"))
         for learning in sorted(found, key=lambda each: -each.tally.last_seen):
             fact, belief = learning.fact, self._reader.judge(learning)
-            standing = belief.evidence, belief.stale, belief.streak > 0
+            doubts = belief.evidence, belief.stale, belief.failing
             if isinstance(fact, FragileFact):
-                new = Fragile(fact.page, fact.step, fact.locator, [fact.reason], None, *standing)
-            elif isinstance(fact, RepairFact) and not belief.broken:
+                new = Fragile(fact.page, fact.step, fact.locator, [fact.reason], None, *doubts)
+            elif isinstance(fact, RepairFact) and policy.is_offered(belief):
                 step, was = fact.after, fact.before
-                new = Fragile(fact.page, step, fact.locator, ["repaired"], was, *standing)
+                new = Fragile(fact.page, step, fact.locator, ["repaired"], was, *doubts)
             else:
                 continue
             kept = steps.setdefault((new.page, new.step), new)
@@ -69,9 +67,9 @@ class CaseMemory:
 
     def repeated_failures(self) -> list[Belief]:
         repeated = [f for f in self._best("failure_pattern") if f.tally.support >= _REPEATED]
-        return sorted(map(self._reader.judge, repeated), key=lambda belief: belief.stale)
+        return policy.offered(self._reader.judge_all(repeated))
 
-    def grounded_lines(self) -> Iterator[notes.Line]:
+    def grounded_lines(self) -> Iterator[notes.NoteLine]:
         """People's lines, then agents'. With a filter, only those that bear on its tests."""
         lines = chain(notes.file_lines(self._reader), notes.insight_lines(self._reader))
         said = set()
@@ -80,7 +78,7 @@ class CaseMemory:
                 said.add(line.verdict.line)
                 yield line
 
-    def _bears(self, line: notes.Line) -> bool:
+    def _bears(self, line: notes.NoteLine) -> bool:
         if self._facts is None or line.spec in (self._specs or ()):
             return True
         return any(proof.learning.id in self._facts for proof in line.verdict.proofs)
@@ -89,7 +87,9 @@ class CaseMemory:
         return lookups.best_facts(self._reader.view, kind, limit=_CONSIDERED, among=self._facts)
 
 
-def sequence_groups(reader: Reader, queued: list[Session], now: int, limit: int) -> list[Group]:
+def sequence_groups(
+    reader: Reader, queued: list[Session], now: int, limit: int
+) -> list[SameSequence]:
     """Sessions that called the same tools in the same order, each under its best one."""
     members: defaultdict[str, list[tuple[float, SessionRow]]] = defaultdict(list)
     for row in all_sessions(reader.view, queued):
@@ -98,7 +98,7 @@ def sequence_groups(reader: Reader, queued: list[Session], now: int, limit: int)
     leaders = [(*max(rows, key=lambda pair: pair[0]), len(rows)) for rows in members.values()]
     leaders.sort(key=lambda leader: (not leader[1].verified, -leader[2], -leader[0]))
     return [
-        Group(best, score, count)
+        SameSequence(best, score, count)
         for score, row, count in islice(leaders, limit)
-        if (best := standing_of(reader.view, row.id, queued))
+        if (best := weighed_session(reader.view, row.id, queued))
     ]

@@ -17,7 +17,7 @@ MOST_CHARACTERS = 200_000
 _MARKUP = re.compile(r"\s*(?:#{1,6}\s.*|<!--.*-->|[-=*_]{3,}|```\w*)\s*")
 
 
-class Line(NamedTuple):
+class NoteLine(NamedTuple):
     verdict: Verdict
     source: str  # an insight's id, or the file's name
     spec: str | None = None
@@ -29,7 +29,7 @@ def claims_in(text: str) -> str:
     return scrub_patterns("\n".join(line for line in lines if not _MARKUP.fullmatch(line)))
 
 
-def file_lines(reader: Reader) -> list[Line]:
+def file_lines(reader: Reader) -> list[NoteLine]:
     path = reader.checkout.root / LEARNINGS_FILE
     if not path.is_file():
         return []
@@ -41,15 +41,15 @@ def file_lines(reader: Reader) -> list[Line]:
     if len(content) > MOST_CHARACTERS:
         raise InputError(f"{path}: is over {MOST_CHARACTERS:,} bytes. Keep one line per learning.")
     verdicts = reader.check_text(claims_in(decode(content)))
-    return [Line(verdict, LEARNINGS_FILE) for verdict in verdicts]
+    return [NoteLine(verdict, LEARNINGS_FILE) for verdict in verdicts]
 
 
-def insight_lines(reader: Reader) -> Iterator[Line]:
+def insight_lines(reader: Reader) -> Iterator[NoteLine]:
     """Newest first, judged as they are asked for."""
     for note in lookups.best_facts(reader.view, "insight"):
         if isinstance(note.fact, NoteFact):
             for verdict in reader.check_text(note.fact.content):
-                yield Line(verdict, note.id, note.fact.spec)
+                yield NoteLine(verdict, note.id, note.fact.spec)
 
 
 def score(verdicts: list[Verdict]) -> int:

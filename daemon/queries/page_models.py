@@ -1,8 +1,9 @@
 """A page's elements as it was last seen, with the locators that runs have proved on them."""
 
+from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.registry import Result
-from qamem.daemon.repair.warnings import warning_for
 from qamem.daemon.store.reader import Reader
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LocatorFact, VisitFact
 from qamem.rollups import lookups
 
@@ -19,8 +20,8 @@ class ElementRow(Result, omit_defaults=True, gc=False):
 
 
 def elements_of(reader: Reader, visit: VisitFact) -> list[ElementRow]:
-    """Proven elements first, so that they survive a cut. A broken locator is never offered."""
-    proven = sorted(_proven(reader, visit.page), key=lambda row: (row.failing, row.stale))
+    """Proven elements first, so that they survive a cut."""
+    proven = _proven(reader, visit.page)
     named = {(row.role or "", row.name) for row in proven}
     listed = (each for key in visit.views for each in lookups.elements_listed(reader.view, key))
     others = (each for each in dict.fromkeys(listed) if each not in named)
@@ -29,15 +30,12 @@ def elements_of(reader: Reader, visit: VisitFact) -> list[ElementRow]:
 
 def _proven(reader: Reader, page: str) -> list[ElementRow]:
     used = lookups.best_facts(reader.view, "stable_locator", [page], _ELEMENTS)
-    held = [each for each in used if each.tally.held and not each.tally.broken]
     rows = []
-    for belief in reader.judge_all(held):
+    for belief in policy.offered(reader.judge_all([each for each in used if each.tally.held])):
         if isinstance(fact := belief.learning.fact, LocatorFact):
             role, name = fact.described
             warning = warning_for(reader.view, belief.learning)
             rows.append(
-                ElementRow(
-                    role or None, name, fact.locator, belief.stale, belief.streak > 0, warning
-                )
+                ElementRow(role or None, name, fact.locator, belief.stale, belief.failing, warning)
             )
     return rows

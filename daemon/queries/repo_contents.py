@@ -16,7 +16,7 @@ from qamem.domain.base import digest
 from qamem.domain.records import Discovery
 from qamem.evidence import repo_scan
 from qamem.evidence.repo_scan import Finding, Scan
-from qamem.rollups import View
+from qamem.rollups import View, lookups
 
 log = logging.getLogger(__name__)
 _scanning = threading.Lock()
@@ -40,18 +40,10 @@ def current_scan(call: Call) -> Scan:
         return scan
 
 
-def begun_at(view: View) -> int | None:
-    """When the first discovery was stored. None: there is no catalogue."""
-    query = """SELECT at FROM records JOIN positions USING (position)
-        WHERE kind = ? AND live ORDER BY position LIMIT 1"""
-    return next((at for [at] in view.db.execute(query, (Discovery.__name__,))), None)
-
-
 def present(call: Call, view: View) -> dict[str, Finding]:
     """The checkout's evidence by id, but for what a revert took back."""
-    if begun_at(view) is None:
+    if lookups.first_stored_at(view, Discovery) is None:
         return {}
-    query = "SELECT key FROM records WHERE kind = ? AND NOT live"
-    retracted = {key for [key] in view.db.execute(query, (Discovery.__name__,))}
+    retracted = lookups.retracted_keys(view, Discovery)
     findings = current_scan(call).findings
     return {each.record.id: each for each in findings if each.record.key not in retracted}

@@ -1,1 +1,1 @@
-"""Recall, and the background work that keeps its index caught up."""
+"""From a question to ranked learnings, and the log of how that went."""

@@ -17,7 +17,7 @@ _CURRENT, _EARLIER = "recalls.jsonl", "recalls.1.jsonl"
 _writing = threading.Lock()
 
 
-class Attempt(msgspec.Struct, rename="camel", frozen=True):
+class RecallAttempt(msgspec.Struct, rename="camel", frozen=True):
     """`found` is what the search gave, even if shadow mode then withheld it."""
 
     at: str
@@ -35,7 +35,7 @@ class Latency(msgspec.Struct):
     p95: float
 
 
-class Summary(msgspec.Struct, rename="camel"):
+class RecallSummary(msgspec.Struct, rename="camel"):
     """Latencies are over the attempts that searched, and null while there are none."""
 
     attempts: int
@@ -46,7 +46,7 @@ class Summary(msgspec.Struct, rename="camel"):
     total_ms: Latency | None
 
 
-def record(folder: Path, attempt: Attempt) -> None:
+def record(folder: Path, attempt: RecallAttempt) -> None:
     """A full disk, or a workspace with no store yet, must not fail the recall."""
     with _writing, suppress(OSError):
         with (folder / _CURRENT).open("ab") as file:
@@ -56,10 +56,10 @@ def record(folder: Path, attempt: Attempt) -> None:
             (folder / _CURRENT).replace(folder / _EARLIER)
 
 
-def summary(folder: Path) -> Summary:
+def summary(folder: Path) -> RecallSummary:
     attempts = list(_read(folder))
     searches = [attempt for attempt in attempts if attempt.database_ms]
-    return Summary(
+    return RecallSummary(
         attempts=len(attempts),
         reasons=dict(Counter(attempt.reason for attempt in attempts).most_common()),
         degraded=sum(bool(attempt.degraded) for attempt in attempts),
@@ -69,8 +69,8 @@ def summary(folder: Path) -> Summary:
     )
 
 
-def _read(folder: Path) -> Iterator[Attempt]:
-    decoder = msgspec.json.Decoder(Attempt)
+def _read(folder: Path) -> Iterator[RecallAttempt]:
+    decoder = msgspec.json.Decoder(RecallAttempt)
     for name in (_EARLIER, _CURRENT):
         with suppress(OSError):
             for line in (folder / name).read_bytes().splitlines():

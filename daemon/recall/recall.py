@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.recall.retrieval import Mode, Retrieval
-from qamem.daemon.repair.warnings import warning_for
 from qamem.daemon.store.indexer import Part
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import Value
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LearningType, NoteFact
 from qamem.domain.learning.learnings import Belief
 from qamem.domain.search import scoring
@@ -137,19 +138,19 @@ class _Search:
         # Most cannot score enough to make the cut, and so need not be judged at all.
         while batch := [each for each in waiting[:limit] if _could_enter(each, ranked, limit)]:
             del waiting[:limit]
-            ranked += self._servable(batch)
+            ranked += self._offered(batch)
             ranked.sort(key=lambda each: -each.score.total)
             ranked = [each for each in ranked[:limit] if _is_rival(each.relevance, ranked)]
         return ranked, bool(waiting) or len(ranked) == limit
 
-    def _servable(self, relevances: list[Relevance]) -> Iterator[Ranked]:
+    def _offered(self, relevances: list[Relevance]) -> Iterator[Ranked]:
         """The mirror may offer a learning that has just gone."""
         view = self._reader.view
         learnings = view.learnings(each.match.id for each in relevances)
         beliefs = dict(zip(learnings, self._reader.judge_all(learnings.values()), strict=True))
         for relevance in relevances:
             belief = beliefs.get(relevance.match.id)
-            if belief and (belief.servable or self._is_wanted_note(belief)):
+            if belief and (policy.is_recalled(belief) or self._is_wanted_note(belief)):
                 score = scoring.score(relevance.value, belief, self._newest)
                 yield Ranked(belief, relevance, score, warning_for(view, belief.learning))
 
@@ -184,7 +185,7 @@ def _notes(view: View, specs: list[str]) -> list[str]:
 
 
 def _with_named_pages(view: View, question: Question, only: Filter) -> Filter:
-    named = anchors_in(question.text, anchors.own_origins(view.db))
+    named = anchors_in(question.text, anchors.own_origins(view))
     pages = tuple(anchor.value for anchor in named if anchor.kind == "page")
     return msgspec.structs.replace(only, pages=pages) if pages and only.pages is None else only
 

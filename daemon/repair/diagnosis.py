@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qamem.daemon.audit.rows import element_words, last_held, run_ref, tests_using
-from qamem.daemon.queries.deleted_tests import is_deleted
 from qamem.daemon.queries.fixes import fixes_of
 from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
+from qamem.daemon.queries.probes import live_result, warning_for
+from qamem.daemon.queries.rows import element_words, last_held, run_ref, tests_using
 from qamem.daemon.repair import matching
 from qamem.daemon.repair.definitions import edits_for, withdraw_conflicts
 from qamem.daemon.repair.rows import Candidate, Diagnosis, FailedFix, Fix
-from qamem.daemon.repair.warnings import live_result, warning_for
 from qamem.daemon.store.reader import Reader
 from qamem.domain.diagnosis.blame import Finding, blame_for
 from qamem.domain.diagnosis.failure_marks import failure_of
@@ -23,7 +22,6 @@ from qamem.domain.pages.tree import Node
 from qamem.domain.runs import Failure, Run
 from qamem.domain.timeline.failures import fingerprint
 from qamem.rollups import View, failures, history, lookups
-from qamem.rollups.runs import baseline_of
 
 _MOST_FAILURES = 500
 _MOST_CAUSES = 50
@@ -50,7 +48,7 @@ def latest(reader: Reader) -> list[Diagnosis]:
     groups: dict[tuple[object, ...], list[_Failing]] = {}
     for run_id in failures.failing_now(reader.view)[:_MOST_FAILURES]:
         run = reader.view.run(run_id)
-        if run and not (run.expected_to_fail or is_deleted(reader, run.case.spec, run.case.title)):
+        if run and not (run.expected_to_fail or reader.is_deleted(run.case.spec, run.case.title)):
             failing = _failing(reader.view, run)
             groups.setdefault(failing.shared_cause, []).append(failing)
     widest = sorted(groups.values(), key=lambda group: -len(group))
@@ -110,7 +108,7 @@ def _latest_failure(view: View, known: list[Learning]) -> _Failing | None:
 
 
 def _failing(view: View, run: Run) -> _Failing:
-    baseline = baseline_of(view.db, run)
+    baseline = failures.last_pass(view, run)
     failure = failure_of(run, baseline) or _NO_ERROR
     finding = blame_for(run, failure, baseline, failures.sequel_of(view, run))
     if failure is _NO_ERROR and finding.blame != "flaky":

@@ -72,7 +72,7 @@ def keep(
 
 def _in_use(belief: Belief) -> bool:
     tally = belief.learning.tally
-    return bool(tally.held) and not tally.replaced and belief.freshness != "removed"
+    return bool(tally.held) and not tally.replaced and not belief.retired
 
 
 def _candidates(reader: Reader, fact: LocatorFact, target: Target) -> Iterator[Target]:

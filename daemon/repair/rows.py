@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from qamem.daemon.audit.rows import MarkedRun, RunRef, Test
+from qamem.daemon.queries.rows import MarkedRun, RunRef, Test
 from qamem.daemon.registry import Result
 from qamem.domain.diagnosis.blame import Blame
 

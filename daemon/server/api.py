@@ -22,7 +22,7 @@ from qamem.client.wire import CALLER_HEADER
 from qamem.daemon import registry
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import dispatch
-from qamem.daemon.server.host import Host
+from qamem.daemon.store.host import Host
 from qamem.domain import errors
 
 MAX_REQUEST_BYTES = 64 << 20

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-MAX_CHARACTERS = 24_000
+from qamem.daemon.calls import MCP_CHARACTERS
+
 _SHORT_TEXT = 200
 _CUT = "This reply was cut to fit. Narrow the question, or lower the limit."
 _CLOSING_TAG = re.compile(r"</\w+>\s*\Z")
 
 
-def capped(reply: dict[str, Any], limit: int = MAX_CHARACTERS) -> str:
+def capped(reply: dict[str, Any], limit: int = MCP_CHARACTERS) -> str:
     """Shorten the largest list or text until the reply fits. Lists are best first: tails go."""
     text = _compact(reply)
     if len(text) <= limit:

@@ -7,8 +7,6 @@ a server calls it from a worker thread.
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +14,12 @@ import msgspec
 
 from qamem.daemon import registry
 from qamem.daemon.calls import Call, Caller
-from qamem.daemon.server import observers, shapes
-from qamem.daemon.server.host import EMPTY, Host, NoStoreError
+from qamem.daemon.server import shapes
+from qamem.daemon.store.host import EMPTY, Host, NoStoreError
 from qamem.daemon.store.workspace import variable
 from qamem.domain.errors import UsageError
+from qamem.domain.learning.sessions import CONSULTING
+from qamem.domain.records import Session, ToolCall
 from qamem.domain.trust.sanitise import clean, clean_value
 
 _log = logging.getLogger(__name__)
@@ -45,20 +45,19 @@ def list_tools() -> list[dict[str, Any]]:
 def call_tool(host: Host, name: str, given: object, caller: Caller) -> dict[str, Any]:
     entry = registry.lookup("tool", name)
     call = call_from(host, caller, writes=entry.writes)
-    arguments = reply = None
-    started = time.perf_counter()
+    ok, started = False, time.perf_counter()
     with host.in_use():
         try:
-            arguments = shapes.arguments_of(entry, given)
-            reply = for_agent(call, _answer(entry, call, arguments))
+            reply = for_agent(call, _answer(entry, call, shapes.arguments_of(entry, given)))
+            ok = True
             return reply
         except UsageError as error:  # it may quote stored text
             raise UsageError(clean(str(error))) from None
         finally:
-            if call.has_store:
+            if not ok:
                 seconds = time.perf_counter() - started
-                with _observing():
-                    observers.tool_called(call, observers.ToolCall(name, arguments, reply, seconds))
+                _log.info("%s failed over %s after %.3f s", name, call.transport, seconds)
+            _report_session(call, calls=(ToolCall(name, ok),), consulted=ok and name in CONSULTING)
 
 
 def operate(host: Host, name: str, given: object, caller: Caller) -> dict[str, Any]:
@@ -70,9 +69,8 @@ def operate(host: Host, name: str, given: object, caller: Caller) -> dict[str, A
 
 def end_session(host: Host, caller: Caller) -> None:
     call = call_from(host, caller, writes=False)
-    if call.session and call.has_store:
-        with host.in_use(), _observing():
-            observers.session_ended(call)
+    with host.in_use():
+        _report_session(call, completed=True)
 
 
 def call_from(host: Host, caller: Caller, *, writes: bool) -> Call:
@@ -109,9 +107,10 @@ def _answer(entry: registry.Entry, call: Call, arguments: msgspec.Struct) -> dic
         return shapes.blank(entry.result)
 
 
-@contextmanager
-def _observing() -> Iterator[None]:
-    try:
-        yield
-    except Exception:
-        _log.exception("an observer failed")
+def _report_session(call: Call, **fields: Any) -> None:
+    """Queue a report on the caller's session. If that fails, the caller still gets its answer."""
+    if call.session and call.switches.write and call.has_store:
+        try:
+            call.memory.deferred.add(Session(at=call.now, session=call.session[:200], **fields))
+        except Exception:
+            _log.exception("a session's report was lost")

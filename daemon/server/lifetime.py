@@ -13,7 +13,7 @@ from pathlib import Path
 from qamem.client import version
 from qamem.client.location import Address, identity
 from qamem.daemon.calls import Caller
-from qamem.daemon.server.host import Host
+from qamem.daemon.store.host import Host
 from qamem.daemon.store.workspace import Settings
 from qamem.domain.errors import InputError
 

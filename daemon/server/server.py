@@ -1,7 +1,5 @@
 """The daemon's life: listen on the private socket, serve, and leave in order."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging
@@ -10,7 +8,7 @@ import signal
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -21,19 +19,26 @@ from qamem.client.wire import SWITCHES
 from qamem.daemon import registry
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import api, dispatch
-from qamem.daemon.server.host import Host
 from qamem.daemon.server.lifetime import Lifetime
-
-if TYPE_CHECKING:
-    from qamem.daemon.web.site import Site
+from qamem.daemon.store.host import Host
 
 CHECK_SECONDS = 2.0
 DRAIN_SECONDS = 20.0
 _log = logging.getLogger(__name__)
 
 
+class PageServer(Protocol):
+    """What serves the web page."""
+
+    async def start(self) -> None: ...
+    async def close(self) -> None: ...
+    def links(self, caller: Caller) -> dict[str, str]: ...
+
+
 class Server:
-    def __init__(self, host: Host, address: Address) -> None:
+    def __init__(
+        self, host: Host, address: Address, new_site: Callable[[Host, Lifetime], PageServer]
+    ) -> None:
         # Imported now, so that an upgrade cannot leave the process with parts of two versions.
         registry.entries("tool")
         registry.entries("operation")
@@ -42,7 +47,8 @@ class Server:
         self._listener = _listen(Path(address.socket))
         self._lifetime = Lifetime(host, address)
         self._leaving = asyncio.Event()
-        self._site: Site | None = None
+        self._new_site = new_site
+        self._site: PageServer | None = None
 
     async def serve(self, ready: Callable[[], None]) -> None:
         """Serve until there is a reason to leave, then give the calls under way time to end."""
@@ -116,10 +122,8 @@ class Server:
 
     async def _open_site(self, request: web.Request) -> web.Response:
         """No port is open until someone asks for the page."""
-        from qamem.daemon.web.site import Site
-
         if self._site is None:
-            self._site = Site(self._host, self._lifetime)
+            self._site = self._new_site(self._host, self._lifetime)
             await self._site.start()
         return web.json_response(self._site.links(api.caller_of(request)))
 

@@ -11,15 +11,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from qamem.daemon.store.workspace import Workspace
 from qamem.domain.errors import QamemError, UnavailableError
 from qamem.rollups import View, documents, lexicon
 
 if TYPE_CHECKING:
-    from qamem.daemon.store.memory import Memory
     from qamem.pg_index.embedder import Embedder
     from qamem.pg_index.link import Link
     from qamem.pg_index.mirror import Mirror
@@ -47,11 +48,15 @@ class IndexStatus(msgspec.Struct, rename="camel"):
 class Indexer:
     """`mirror` and `embedder` are None while they cannot be used."""
 
-    def __init__(self, memory: Memory) -> None:
-        self.enabled = memory.workspace.settings.index
+    def __init__(
+        self, workspace: Workspace, project: str, read: Callable[[], AbstractContextManager[View]]
+    ) -> None:
+        self.enabled = workspace.settings.index
         self.mirror: Mirror | None = None
         self.embedder: Embedder | None = None
-        self._memory = memory
+        self._workspace = workspace
+        self._project = project
+        self._read = read
         self._link: Link | None = None
         self._changed = threading.Condition()
         self._due: set[Part] = {"postgres", "model"}
@@ -132,8 +137,8 @@ class Indexer:
                 mirror.cursor()
             except UnavailableError as error:
                 self.lost(mirror, error)
-        with self._memory.read() as reader:
-            pending = self.pending(reader.view)
+        with self._read() as view:
+            pending = self.pending(view)
         with self._changed:
             detail = " ".join((self._faults | self._progress).values())
             pid = self._link.pid if self._link else None
@@ -163,7 +168,7 @@ class Indexer:
 
     def _keep(self, part: Part, job: Callable[[], None]) -> None:
         """Do a part's job whenever it is due, and again after a while if it fails."""
-        remote = part == "postgres" and self._memory.workspace.settings.pg_dsn
+        remote = part == "postgres" and self._workspace.settings.pg_dsn
         first, longest = _RECONNECT_SECONDS if remote else _RETRY_SECONDS
         retry: float | None = None
         while self._take_turn(part, retry):
@@ -217,9 +222,8 @@ class Indexer:
         from qamem.pg_index.link import Link
 
         if not self._link:
-            folder, settings = self._memory.workspace.folder, self._memory.workspace.settings
-            project = self._memory.store.project_id
-            self._link = Link(folder, project, settings.team or "", settings.pg_dsn)
+            folder, settings = self._workspace.folder, self._workspace.settings
+            self._link = Link(folder, self._project, settings.team or "", settings.pg_dsn)
         mirror = self._link.open(lambda line: self._report("postgres", line), fresh=self._damaged)
         with self._changed:
             self.mirror, self._cursor, self._unembedded = mirror, "", 0
@@ -231,7 +235,7 @@ class Indexer:
 
     def _copy_text(self, mirror: Mirror) -> None:
         cursor = mirror.cursor()
-        with self._memory.rollups.read() as view:
+        with self._read() as view:
             target = f"{view.generation}:{view.commit}"
             if cursor != target:
                 position = _position(cursor, view)

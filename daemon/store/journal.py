@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from qamem.daemon.store.checkout import Hashes
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import BACKGROUND
 from qamem.domain.learning.learnings import Belief, is_current
 from qamem.domain.records import JournalEntry
@@ -12,6 +13,7 @@ from qamem.rollups import scripts
 
 _TEXT_LIMIT = 300
 _PATHS_NAMED = 3
+_STALE = ("stale", "retired")
 
 
 def state_changes(before: Reader, after: Reader, ids: Iterable[str], at: int) -> list[JournalEntry]:
@@ -20,7 +22,9 @@ def state_changes(before: Reader, after: Reader, ids: Iterable[str], at: int) ->
     old, new = _beliefs(before, ids), _beliefs(after, ids)
     entries = []
     for fact_id in ids:
-        was, now = (side[fact_id].state if fact_id in side else None for side in (old, new))
+        was, now = (
+            policy.state_of(side[fact_id]) if fact_id in side else None for side in (old, new)
+        )
         if was != now and (was, now) != (None, "seen"):
             entry = JournalEntry(
                 at=at,
@@ -66,8 +70,14 @@ def edit_message(entries: list[JournalEntry]) -> str:
     effects = [
         f"{count} {'learning' if count == 1 else 'learnings'} {effect}"
         for effect, count in (
-            ("gone stale", sum(entry.after == "stale" for entry in entries)),
-            ("current again", sum(entry.before == "stale" for entry in entries)),
+            (
+                "gone stale",
+                sum(entry.after in _STALE and entry.before not in _STALE for entry in entries),
+            ),
+            (
+                "current again",
+                sum(entry.before in _STALE and entry.after not in _STALE for entry in entries),
+            ),
         )
         if count
     ]

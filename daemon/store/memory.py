@@ -14,17 +14,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qamem.daemon.store import journal, replay
-from qamem.daemon.store.checkout import Checkout, Hashes
+from qamem.daemon.store.checkout import Checkout, Checkouts, Hashes
 from qamem.daemon.store.deferred import Deferred
 from qamem.daemon.store.indexer import Indexer
 from qamem.daemon.store.reader import Reader
-from qamem.daemon.store.rollups_file import rollups_file
-from qamem.daemon.store.watching import Checkouts
 from qamem.daemon.store.workspace import Workspace
 from qamem.dolt_schema import open_store
 from qamem.domain.base import Record
 from qamem.domain.errors import QamemError, StoreError
-from qamem.rollups import Applied, Rollups, Writer, scripts
+from qamem.rollups import Applied, Rollups, View, Writer, scripts
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +38,7 @@ class Written(NamedTuple):
 class Memory:
     def __init__(self, workspace: Workspace, *, record_edits: bool = True) -> None:
         self.workspace = workspace
-        self.checkouts = Checkouts(self, recording=record_edits)
+        self.checkouts = Checkouts(self.commit_edits, self._last_seen, recording=record_edits)
         self.deferred = Deferred(workspace.folder / "deferred.jsonl")
         self._lock = threading.RLock()
         self._depth = self._writer = 0
@@ -50,7 +48,7 @@ class Memory:
         with ExitStack() as opened:
             self.store = open_store(workspace.folder, workspace.engine_settings)
             opened.callback(lambda: self.store.close())
-            self._rollups_file = opened.enter_context(rollups_file(workspace))
+            self._rollups_file = opened.enter_context(replay.rollups_file(workspace))
             self.rollups = self._open_rollups()
             opened.callback(lambda: self.rollups.close())
             self._catch_up()
@@ -58,7 +56,7 @@ class Memory:
                 self.deferred.drop_stored(view.knows)
             opened.callback(self.checkouts.close)
             self.checkout(workspace.root)
-            self.indexer = Indexer(self)
+            self.indexer = Indexer(workspace, self.store.project_id, self._whole_view)
             opened.callback(self.indexer.close)
             self.subscribe(self.indexer.wake)
             self._opened = opened.pop_all()
@@ -187,6 +185,21 @@ class Memory:
             writer.reach(commit, at)
             self._moved = True
         return commit
+
+    def _last_seen(self, checkout: Checkout, paths: set[str] | None) -> Hashes:
+        with self.rollups.read() as view:
+            paths = set(scripts.cited_paths(view)) if paths is None else paths
+            seen = scripts.seen_scripts(view, checkout.name, paths)
+        new = {path: checkout.hashes.hash_of(path) for path in paths - seen.keys()}
+        if new and checkout.root.is_dir():
+            with self.exclusive(), self.rollups.write() as writer:
+                writer.see_scripts(checkout.name, new)
+        return seen | new
+
+    def _whole_view(self) -> AbstractContextManager[View]:
+        """The rollups as they are for no checkout in particular."""
+        self._mend_rollups()
+        return self.rollups.read()
 
     def _lock_is_mine(self) -> bool:
         return bool(self._depth) and self._writer == threading.get_ident()

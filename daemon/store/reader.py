@@ -4,14 +4,16 @@ Staleness is never stored. It is judged on each read, from the files as they are
 so the very next call after a save sees it, whether or not the watcher has.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar, TypeVarTuple, cast
 
-from qamem.daemon.store.cache import Conclusion
-from qamem.daemon.store.checkout import Checkout
-from qamem.domain.learning.facts import NoteFact, RepairFact
+from qamem.daemon.store.checkout import Checkout, Conclusion
+from qamem.domain.learning import policy
+from qamem.domain.learning.facts import LocatorFact, NoteFact, RepairFact
 from qamem.domain.learning.learnings import (
+    AGAINST,
     CITED_RUNS,
     Belief,
     Freshness,
@@ -22,10 +24,13 @@ from qamem.domain.learning.learnings import (
 from qamem.domain.runs import Scripts
 from qamem.domain.trust import gate
 from qamem.domain.trust.anchors import Anchor
-from qamem.rollups import View, anchors, scripts
+from qamem.rollups import View, anchors, lookups, scripts, trends
 
 Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
+
+# How far past a limit to look for sound facts, to put before those in doubt.
+_LOOK_AHEAD = 200
 
 
 class Reader:
@@ -44,10 +49,10 @@ class Reader:
         """Those that are current take two queries between them."""
         resting = {each.id: under for each in learnings if (under := each.fact.rests_on)}
         found = self.view.learnings(resting.values()) if resting else {}
-        footings = {each: found.get(under) for each, under in resting.items()}
+        locators = {each: found.get(under) for each, under in resting.items()}
         latest = self.view.latest_scripts(learnings)
         return [
-            self._belief(each, footings.get(each.id), latest.get(each.id, {})) for each in learnings
+            self._belief(each, locators.get(each.id), latest.get(each.id, {})) for each in learnings
         ]
 
     def concluded(self, work: Callable[["Reader", *Ts], T], *subject: *Ts) -> T:
@@ -64,6 +69,27 @@ class Reader:
             self.checkout.memo.keep(key, kept)
         return cast(T, kept.value)
 
+    def best(self, learnings: Iterator[Learning], limit: int) -> list[Belief]:
+        """The first of some that come best supported first, once those in doubt have moved down."""
+        beliefs: list[Belief] = []
+        wanted = limit
+        while wanted and (batch := self.judge_all(list(islice(learnings, wanted)))):
+            beliefs += batch
+            in_doubt = sum(any(policy.doubt(belief)) for belief in batch)
+            wanted = min(in_doubt, limit + _LOOK_AHEAD - len(beliefs))
+        return sorted(beliefs, key=policy.rank)[:limit]
+
+    def is_deleted(self, spec: str, title: str) -> bool:
+        """Whether the checkout no longer has a test. When in doubt it has, so no failure hides."""
+        if self.hash_of(spec) is None:
+            return self._was_here(spec)
+        if title.partition("[")[0] in (self.checkout.hashes.text_of(spec) or ""):
+            return False
+        # A title may be generated, so another version of the spec must have run without it.
+        runs = lookups.last_run(self.view, spec, title), lookups.last_run(self.view, spec)
+        then, since = (run.scripts.get(spec) if run else None for run in runs)
+        return None not in (then, since) and then != since
+
     def check_text(self, text: str) -> list[gate.Verdict]:
         """Put each line of free text through the gate."""
         return gate.judge_text(text, self._proofs, self._origins)
@@ -79,24 +105,47 @@ class Reader:
     def _sees(self, hashes: Scripts) -> bool:
         return all(self.hash_of(path) == then for path, then in hashes.items())
 
-    def _belief(self, learning: Learning, footing: Learning | None, latest: Scripts) -> Belief:
+    def _belief(self, learning: Learning, underlying: Learning | None, latest: Scripts) -> Belief:
         if isinstance(learning.fact, NoteFact):
             return self._judge_note(learning)
-        own, under = learning.tally, (footing or learning).tally
+        own, under = learning.tally, (underlying or learning).tally
         current = is_current(latest, self.hash_of)
+        freshness = "current" if current else self._freshness(learning, underlying)
+        if own.broken or under.broken:
+            retired = self._has_no_test_left(learning if own.broken else underlying or learning)
+        else:
+            retired = freshness == "removed" and self._left_its_scripts(learning, latest)
         return Belief(
             learning,
-            freshness="current" if current else self._freshness(learning, footing),
+            freshness=freshness,
+            retired=retired,
             broken=own.broken or under.broken,
             streak=max(own.streak, under.streak),
             contradictions=max(own.contradictions, under.contradictions),
             evidence=own.evidence,
         )
 
-    def _freshness(self, learning: Learning, footing: Learning | None) -> Freshness:
+    def _has_no_test_left(self, broken: Learning) -> bool:
+        """Whether each test that failed on it has passed since, or has been deleted."""
+        if self.view.as_of is not None:
+            return broken.tally.replaced
+        waiting = (trends.tests_not_passed_since(self.view, broken.id, m) for m in AGAINST)
+        return all(self.is_deleted(*test) for tests in waiting for test in tests)
+
+    def _left_its_scripts(self, learning: Learning, latest: Scripts) -> bool:
+        """A failure recommends nothing, and a folder that never had the scripts shows nothing."""
+        recommends = isinstance(learning.fact, LocatorFact) or learning.fact.rests_on is not None
+        return recommends and any(self.hash_of(path) or self._was_here(path) for path in latest)
+
+    def _was_here(self, path: str) -> bool:
+        view, checkout = self.view, self.checkout.name
+        last_seen = scripts.seen_scripts(view, checkout, [path]).get(path)
+        return bool(last_seen or scripts.edits_of(view, checkout, [path], 1))
+
+    def _freshness(self, learning: Learning, underlying: Learning | None) -> Freshness:
         """Old versions of its scripts are never walked: today's are looked up among them."""
         # A repair is verified once, and stays current for as long as its locator does.
-        shared = footing if isinstance(learning.fact, RepairFact) else None
+        shared = underlying if isinstance(learning.fact, RepairFact) else None
         cited: dict[str, str | None] = {}
         for each in filter(None, (learning, shared)):
             for files in self.view.files_behind(each):
@@ -131,12 +180,12 @@ class Reader:
         )
 
     def _proofs(self, anchor: Anchor) -> list[Belief]:
-        found = self.view.learnings(anchors.facts_at(self.view.db, anchor)).values()
+        found = self.view.learnings(anchors.facts_at(self.view, anchor)).values()
         return self.judge_all([learning for learning in found if learning.tally.support])
 
     @cached_property
     def _origins(self) -> list[str]:
-        return anchors.own_origins(self.view.db)
+        return anchors.own_origins(self.view)
 
 
 class _NotingReader(Reader):

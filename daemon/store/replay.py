@@ -1,14 +1,37 @@
-"""Bring rollups to a commit of the store, one commit's diff at a time."""
+"""Where the rollups are kept, and how they reach a commit of the store, one diff at a time."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from qamem.client.location import Address
+from qamem.daemon.store.workspace import Workspace
 from qamem.dolt_schema import Store
 from qamem.rollups import Rollups
 
+_NAME = "rollups.db"
 _COMMITS_PER_TRANSACTION = 200
+
+
+@contextmanager
+def rollups_file(workspace: Workspace) -> Iterator[Path]:
+    """Beside the store. A read-only workspace is served from a copy beside the daemon's socket."""
+    if workspace.is_writable:
+        yield workspace.folder / _NAME
+        return
+    # The name is fixed, so that what a killed daemon has left is cleared by the next.
+    aside = Path(Address(str(workspace.root)).socket).with_suffix(".rollups")
+    shutil.rmtree(aside, ignore_errors=True)
+    aside.mkdir()
+    try:
+        for name in (_NAME, f"{_NAME}-wal"):
+            with suppress(FileNotFoundError, PermissionError):
+                shutil.copyfile(workspace.folder / name, aside / name)
+        yield aside / _NAME
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
 
 
 def catch_up(rollups: Rollups, store: Store, target: str) -> bool:

@@ -6,20 +6,19 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field, json
 
-from qamem.daemon.calls import Call
+from qamem.daemon.calls import MCP_CHARACTERS, Call
 from qamem.daemon.queries import repo_contents
 from qamem.daemon.registry import Arguments, Limit, described, tool
-from qamem.daemon.server.capping import MAX_CHARACTERS
 from qamem.domain.learning import plans
 from qamem.domain.pages.routes import shows_pages, visited
-from qamem.domain.records import PlanItem
+from qamem.domain.records import Discovery, PlanItem
 from qamem.evidence.repo_scan import Finding
-from qamem.rollups import View
+from qamem.rollups import View, lookups
 
 NodeType = Literal["area", "case", "script", "evidence"]
 EdgeType = Literal["contains", "supports", "produces", "automates"]
 Kind = Literal["route", "model", "function", "validation", "test", "claim"]
-_MCP_ROOM = MAX_CHARACTERS - 1000
+_MCP_ROOM = MCP_CHARACTERS - 1000
 _NO_CATALOGUE = "Nothing has been discovered yet. Run `qamem discover`."
 
 
@@ -30,7 +29,7 @@ class DiscoveryArguments(Arguments):
     offset: Annotated[int, Meta(ge=0, le=2**31), described("The last page's next_offset.")] = 0
 
 
-class Node(Struct, omit_defaults=True):
+class PlanNode(Struct, omit_defaults=True):
     id: str
     type: NodeType
     label: str
@@ -41,18 +40,18 @@ class Node(Struct, omit_defaults=True):
     status: plans.Grounding | None = None
 
 
-class Edge(Struct, frozen=True):
+class PlanEdge(Struct, frozen=True):
     source: str = field(name="from")
     target: str = field(name="to")
     type: EdgeType
 
 
-class Route(Struct):
+class UnvisitedRoute(Struct):
     id: str
     path: str
 
 
-class Summary(Struct):
+class PlanSummary(Struct):
     grounding_rate: float
     cases: int
     grounded_cases: int
@@ -63,11 +62,11 @@ class Summary(Struct):
 
 
 class DiscoveryGraph(Struct, omit_defaults=True):
-    summary: Summary
+    summary: PlanSummary
     next_offset: int | None
-    nodes: list[Node]
-    edges: list[Edge]
-    unvisited_routes: list[Route]
+    nodes: list[PlanNode]
+    edges: list[PlanEdge]
+    unvisited_routes: list[UnvisitedRoute]
     note: str | None = None
 
 
@@ -78,14 +77,14 @@ def get_discovery_graph(call: Call, arguments: DiscoveryArguments) -> DiscoveryG
     you plan tests, and cite its evidence ids in save_test_plan.
     """
     with call.memory.read(call.checkout) as reader:
-        begun = repo_contents.begun_at(reader.view)
+        begun = lookups.first_stored_at(reader.view, Discovery)
         present = repo_contents.present(call, reader.view)
-        drawing = _Drawing(reader.view, present, begun)
+        drawing = _PlanGraph(reader.view, present, begun)
         unvisited = _unvisited(reader.view, present)
     wanted = [node for node in drawing.nodes() if _is_wanted(node, arguments)]
     start, end = arguments.offset, arguments.offset + arguments.limit
 
-    def page() -> tuple[list[Node], list[Edge], list[Route]]:
+    def page() -> tuple[list[PlanNode], list[PlanEdge], list[UnvisitedRoute]]:
         shown = {node.id for node in wanted[start:end]}
         edges = [edge for edge in drawing.edges if edge.target in shown]
         return wanted[start:end], edges, unvisited[start:end]
@@ -97,7 +96,7 @@ def get_discovery_graph(call: Call, arguments: DiscoveryArguments) -> DiscoveryG
     statuses = Counter(case.status for case in drawing.cases.values())
     judged = statuses.total() - statuses["legacy_unverified"]
     return DiscoveryGraph(
-        summary=Summary(
+        summary=PlanSummary(
             grounding_rate=round(statuses["grounded"] / max(judged, 1), 4),
             cases=statuses.total(),
             grounded_cases=statuses["grounded"],
@@ -114,77 +113,67 @@ def get_discovery_graph(call: Call, arguments: DiscoveryArguments) -> DiscoveryG
     )
 
 
-def _is_wanted(node: Node, given: DiscoveryArguments) -> bool:
+def _is_wanted(node: PlanNode, given: DiscoveryArguments) -> bool:
     text = f"{node.id} {node.label} {node.file or ''}".casefold()
     return given.kind in (None, node.kind) and (given.query or "").casefold() in text
 
 
-def _unvisited(view: View, present: Mapping[str, Finding]) -> list[Route]:
+def _unvisited(view: View, present: Mapping[str, Finding]) -> list[UnvisitedRoute]:
     records = (finding.record for finding in present.values())
     routes = [each for each in records if each.kind == "route" and shows_pages(each)]
-    rows = view.db.execute("SELECT page FROM facts WHERE type = 'page_visit'")
-    seen = visited(routes, (page for [page] in rows))
-    return [Route(each.id, each.details["path"]) for each in routes if each.id not in seen]
+    seen = visited(routes, lookups.all_pages(view))
+    return [UnvisitedRoute(each.id, each.details["path"]) for each in routes if each.id not in seen]
 
 
-class _Drawing:
+class _PlanGraph:
     def __init__(self, view: View, present: Mapping[str, Finding], begun: int | None) -> None:
         self._present = present
-        self._areas: dict[str, Node] = {}
-        self._scripts: dict[str, Node] = {}
+        self._areas: dict[str, PlanNode] = {}
+        self._scripts: dict[str, PlanNode] = {}
         self._planned: defaultdict[str, list[tuple[str, str | None]]] = defaultdict(list)
-        self.cases: dict[str, Node] = {}
-        self.edges: dict[Edge, None] = {}
+        self.cases: dict[str, PlanNode] = {}
+        self.edges: dict[PlanEdge, None] = {}
         plan = plans.latest(view.records(PlanItem))
         for name, item in sorted(plan.items()):
             self._add_planned(name, item)
             if item.area and (area := plans.area_id(item.area)) in plan:
-                self.edges[Edge(area, name, "contains")] = None
+                self.edges[PlanEdge(area, name, "contains")] = None
         for record in (each.record for each in present.values() if each.record.kind == "test"):
             self._automate(record.file, record.details["title"])
-        for name, spec, title, first_run in _tests_that_ran(view):
+        for name, spec, title, first_run in lookups.tests_that_ran(view):
             if not self._automate(spec, title):
                 is_legacy = begun is None or first_run < begun
                 status: plans.Grounding = "legacy_unverified" if is_legacy else "ungrounded"
-                self.cases[name] = Node(name, "case", title, file=spec, status=status)
-                self.edges[Edge(self._script(spec), name, "automates")] = None
+                self.cases[name] = PlanNode(name, "case", title, file=spec, status=status)
+                self.edges[PlanEdge(self._script(spec), name, "automates")] = None
 
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[PlanNode]:
         evidence = [
-            Node(name, "evidence", r.name, r.kind, r.file, finding.line, r.details or None)
+            PlanNode(name, "evidence", r.name, r.kind, r.file, finding.line, r.details or None)
             for name, finding in self._present.items()
             for r in [finding.record]
         ]
         return [*self._areas.values(), *self.cases.values(), *self._scripts.values(), *evidence]
 
     def _add_planned(self, name: str, item: PlanItem) -> None:
-        node = Node(name, item.kind, item.title, status=plans.grounding(item, self._present))
+        node = PlanNode(name, item.kind, item.title, status=plans.grounding(item, self._present))
         (self.cases if item.kind == "case" else self._areas)[name] = node
         for cited in item.evidence:
             if cited in self._present:
-                self.edges[Edge(cited, name, "supports")] = None
+                self.edges[PlanEdge(cited, name, "supports")] = None
         if item.kind == "case":
             self._planned[plans.title_key(item.title)].append((name, item.spec))
         if item.spec:
-            self.edges[Edge(name, self._script(item.spec), "produces")] = None
+            self.edges[PlanEdge(name, self._script(item.spec), "produces")] = None
 
     def _automate(self, spec: str, title: str) -> bool:
         """Link a test to the planned cases that it bears the title of, and say if there are any."""
         namesakes = self._planned.get(plans.title_key(title), [])
         cases = [name for name, planned_for in namesakes if planned_for in (None, spec)]
         for name in cases:
-            self.edges[Edge(name, self._script(spec), "produces")] = None
-            self.edges[Edge(self._script(spec), name, "automates")] = None
+            self.edges[PlanEdge(name, self._script(spec), "produces")] = None
+            self.edges[PlanEdge(self._script(spec), name, "automates")] = None
         return bool(cases)
 
     def _script(self, path: str) -> str:
-        return self._scripts.setdefault(path, Node(f"script:{path}", "script", path)).id
-
-
-def _tests_that_ran(view: View) -> list[tuple[str, str, str, int]]:
-    return view.db.execute(
-        """SELECT id, spec, title, (
-            SELECT min((SELECT min(at) FROM runs WHERE (case_id, grade) = (cases.id, value)))
-            FROM json_each('[-1, 0, 1, 2]')) AS first_run
-        FROM cases WHERE first_run IS NOT NULL ORDER BY spec, title, id"""
-    ).fetchall()
+        return self._scripts.setdefault(path, PlanNode(f"script:{path}", "script", path)).id

@@ -10,6 +10,7 @@ from msgspec import Meta
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.daemon.store.reader import Reader
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import locator_id
 from qamem.domain.learning.learnings import is_current
 from qamem.domain.runs import Run
@@ -99,7 +100,8 @@ def _has_broken(reader: Reader, run: Run) -> bool:
         for step in run.steps
         if step.locator and step.verdict == "held"
     }
-    return any(each.tally.broken for each in reader.view.learnings(held).values())
+    beliefs = reader.judge_all(reader.view.learnings(held).values())
+    return not all(map(policy.is_offered, beliefs))
 
 
 @lru_cache(maxsize=4096)

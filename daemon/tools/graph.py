@@ -7,11 +7,13 @@ from msgspec import Meta, Struct, field
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, described, tool
 from qamem.daemon.store.reader import Reader
-from qamem.domain.learning.learnings import Learning, State
-from qamem.domain.learning.sessions import Standing
+from qamem.domain.learning import policy
+from qamem.domain.learning.learnings import Learning
+from qamem.domain.learning.policy import State
+from qamem.domain.learning.sessions import WeighedSession
 from qamem.domain.runs import Run
 from qamem.rollups import View, lookups
-from qamem.rollups.sessions import SessionRow, all_sessions, standing_of
+from qamem.rollups.sessions import SessionRow, all_sessions, weighed_session
 
 NodeType = Literal["case", "script", "run", "learning", "session"]
 EdgeType = Literal["automates", "produces", "supports", "contradicts", "verifies", "reuses"]
@@ -23,20 +25,20 @@ class GraphArguments(Arguments):
     offset: Annotated[int, Meta(ge=0, le=2**31), described("The last page's next_offset.")] = 0
 
 
-class Node(Struct, omit_defaults=True):
+class GraphNode(Struct, omit_defaults=True):
     id: str
     type: NodeType
     label: str
     state: State | None = None  # a learning's
 
 
-class Edge(Struct, frozen=True):
+class GraphEdge(Struct, frozen=True):
     source: str = field(name="from")
     target: str = field(name="to")
     type: EdgeType
 
 
-class Summary(Struct):
+class GraphSummary(Struct):
     memory_reuse_rate: float
     sessions: int
     consulting_sessions: int
@@ -46,10 +48,10 @@ class Summary(Struct):
 
 
 class Graph(Struct):
-    summary: Summary
+    summary: GraphSummary
     next_offset: int | None
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
 
 
 @tool
@@ -60,22 +62,22 @@ def get_memory_graph(call: Call, arguments: GraphArguments) -> Graph:
     start, end = arguments.offset, arguments.offset + arguments.limit
     queued = call.memory.deferred.waiting()
     with call.memory.read(call.checkout) as reader:
-        view, drawing = reader.view, _Drawing(reader)
+        view, drawing = reader.view, _GraphBuilder(reader)
         for row in lookups.latest_runs(view, None, end)[start:]:
             if run := view.run(row.id):
                 drawing.add_run(run)
         sessions = all_sessions(view, queued)
         for each in sessions[start:end]:
-            if standing := standing_of(view, each.id, queued):
-                drawing.add_session(standing)
+            if weighed := weighed_session(view, each.id, queued):
+                drawing.add_session(weighed)
         summary = summary_of(view, sessions)
     more = end < max(summary.runs, summary.sessions)
     return Graph(summary, end if more else None, [*drawing.nodes.values()], [*drawing.edges])
 
 
-def summary_of(view: View, sessions: list[SessionRow]) -> Summary:
+def summary_of(view: View, sessions: list[SessionRow]) -> GraphSummary:
     consulting = sum(bool(session.consulted) for session in sessions)
-    return Summary(
+    return GraphSummary(
         memory_reuse_rate=round(consulting / max(len(sessions), 1), 4),
         sessions=len(sessions),
         consulting_sessions=consulting,
@@ -85,13 +87,13 @@ def summary_of(view: View, sessions: list[SessionRow]) -> Summary:
     )
 
 
-class _Drawing:
+class _GraphBuilder:
     """Each page stands alone: it holds both ends of each of its edges."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._view = reader, reader.view
-        self.nodes: dict[str, Node] = {}
-        self.edges: dict[Edge, None] = {}
+        self.nodes: dict[str, GraphNode] = {}
+        self.edges: dict[GraphEdge, None] = {}
 
     def add_run(self, run: Run) -> None:
         case = self._node(run.case.id, "case", run.case.title)
@@ -105,28 +107,31 @@ class _Drawing:
                 learning = self._learning(learnings[fact])
                 self._link(run.id, learning, "supports" if mark == "support" else "contradicts")
 
-    def add_session(self, standing: Standing) -> None:
-        report = standing.session
+    def add_session(self, weighed: WeighedSession) -> None:
+        report = weighed.session
         session = self._node(report.session, "session", report.goal or "An MCP connection")
-        for run in filter(None, map(self._view.run, standing.verified_by)):
+        for run in filter(None, map(self._view.run, weighed.verified_by)):
             self._link(self._run(run), session, "verifies")
-        if episode := standing.episode:
+        if episode := weighed.episode:
             self._link(session, self._node(episode.id, "learning", episode.text), "produces")
         for used in self._view.learnings(report.reused).values():
             self._link(session, self._learning(used), "reuses")
 
     def _learning(self, learning: Learning) -> str:
         if learning.id not in self.nodes:
-            label, state = learning.fact.text[:_LABEL_LIMIT], self._reader.judge(learning).state
-            self.nodes[learning.id] = Node(learning.id, "learning", label, state)
+            label, state = (
+                learning.fact.text[:_LABEL_LIMIT],
+                policy.state_of(self._reader.judge(learning)),
+            )
+            self.nodes[learning.id] = GraphNode(learning.id, "learning", label, state)
         return learning.id
 
     def _run(self, run: Run) -> str:
         return self._node(run.id, "run", run.status or "no known outcome")
 
     def _node(self, node_id: str, kind: NodeType, label: str) -> str:
-        self.nodes.setdefault(node_id, Node(node_id, kind, label[:_LABEL_LIMIT]))
+        self.nodes.setdefault(node_id, GraphNode(node_id, kind, label[:_LABEL_LIMIT]))
         return node_id
 
     def _link(self, source: str, target: str, kind: EdgeType) -> None:
-        self.edges[Edge(source, target, kind)] = None
+        self.edges[GraphEdge(source, target, kind)] = None

@@ -10,40 +10,42 @@ from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.domain.trust.gate import Verdict, judge_text
 
 
-class CheckArguments(Arguments):
+class LinesArguments(Arguments):
     text: Annotated[
         Annotated[str, Meta(max_length=notes.MOST_CHARACTERS)] | None,
         described(f"One learning a line. By default, the project's {notes.LEARNINGS_FILE}."),
     ] = None
 
 
-class Accepted(Result):
+class AcceptedLine(Result):
     line: str
     stale: bool
     failing: bool
     evidence: tuple[str, ...]
 
 
-class Rejected(Result):
+class RejectedLine(Result):
     line: str
     reason: str
 
 
-class Checked(Result):
-    accepted: list[Accepted]
-    rejected: list[Rejected]
+class CheckedLines(Result):
+    accepted: list[AcceptedLine]
+    rejected: list[RejectedLine]
     score: int
 
 
 @tool
-def memory_check_learnings(call: Call, arguments: CheckArguments) -> Checked:
+def memory_check_learnings(call: Call, arguments: LinesArguments) -> CheckedLines:
     """Check notes against the evidence, storing nothing. A line is accepted if it names a URL, an
     element id, a data-* attribute or a locator, and passing runs have proved each one it names.
     """
     verdicts = _verdicts(call, arguments.text)
-    return Checked(
-        accepted=[Accepted(v.line, v.stale, v.failing, v.evidence) for v in verdicts if v.accepted],
-        rejected=[Rejected(v.line, v.reason) for v in verdicts if not v.accepted],
+    return CheckedLines(
+        accepted=[
+            AcceptedLine(v.line, v.stale, v.failing, v.evidence) for v in verdicts if v.accepted
+        ],
+        rejected=[RejectedLine(v.line, v.reason) for v in verdicts if not v.accepted],
         score=notes.score(verdicts),
     )
 

@@ -16,38 +16,38 @@ from qamem.domain.records import Discovery, PlanItem
 _Text = Annotated[str, Meta(max_length=500)]
 
 
-class Area(Arguments):
+class PlannedArea(Arguments):
     title: _Text
     evidence: Annotated[
         tuple[_Text, ...], Meta(max_length=200), described("Ids from get_discovery_graph.")
     ] = ()
 
 
-class Case(Area):
+class PlannedCase(PlannedArea):
     area: Annotated[_Text | None, described("The title of its area.")] = None
     spec_path: Annotated[_Text | None, described("The script to be written for it.")] = None
 
 
 class PlanArguments(Arguments):
-    areas: Annotated[tuple[Area, ...], Meta(max_length=1000)] = ()
-    cases: Annotated[tuple[Case, ...], Meta(max_length=1000)] = ()
+    areas: Annotated[tuple[PlannedArea, ...], Meta(max_length=1000)] = ()
+    cases: Annotated[tuple[PlannedCase, ...], Meta(max_length=1000)] = ()
 
 
-class Accepted(Result):
+class AcceptedItem(Result):
     id: str
     type: Literal["area", "case"]
     title: str
 
 
-class Rejected(Result):
+class RejectedItem(Result):
     type: Literal["area", "case"]
     title: str
     reason: str
 
 
 class SavedPlan(Result):
-    accepted: list[Accepted]
-    rejected: list[Rejected]
+    accepted: list[AcceptedItem]
+    rejected: list[RejectedItem]
     commit: str | None
 
 
@@ -69,9 +69,9 @@ def save_test_plan(call: Call, arguments: PlanArguments) -> SavedPlan:
         if not reason and item.area and plans.area_id(item.area) not in saved.keys() | changed:
             reason = f"Its area, {item.area!r}, is not in the plan."
         if reason:
-            result.rejected.append(Rejected(item.kind, item.title, reason))
+            result.rejected.append(RejectedItem(item.kind, item.title, reason))
             continue
-        result.accepted.append(Accepted(name, item.kind, item.title))
+        result.accepted.append(AcceptedItem(name, item.kind, item.title))
         if name not in saved or sealed(structs.replace(item, at=saved[name].at)) != saved[name]:
             changed[name] = sealed(item)
     if changed:
@@ -86,12 +86,12 @@ def save_test_plan(call: Call, arguments: PlanArguments) -> SavedPlan:
 _NO_CATALOGUE = "The scanner has produced no ids yet. Run `qamem discover` first."
 
 
-def _item(call: Call, given: Area) -> PlanItem:
-    area, spec = (given.area, given.spec_path) if isinstance(given, Case) else (None, None)
+def _item(call: Call, given: PlannedArea) -> PlanItem:
+    area, spec = (given.area, given.spec_path) if isinstance(given, PlannedCase) else (None, None)
     path = (spec or "").replace("\\", "/").removeprefix(f"{call.checkout}/").removeprefix("./")
     return PlanItem(
         at=call.now,
-        kind="case" if isinstance(given, Case) else "area",
+        kind="case" if isinstance(given, PlannedCase) else "area",
         title=_plain(given.title),
         evidence=tuple(sorted(set(given.evidence))),
         area=_plain(area or "") or None,

@@ -7,9 +7,9 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from qamem.daemon.calls import Call
-from qamem.daemon.queries.case_memory import CaseMemory, Fragile, Group, sequence_groups
+from qamem.daemon.queries.case_memory import CaseMemory, Fragile, SameSequence, sequence_groups
+from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.registry import Arguments, described, tool
-from qamem.daemon.repair.warnings import warning_for
 from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.recall import RecallArguments, memory_recall
 from qamem.daemon.tools.sessions import SessionId
@@ -174,7 +174,7 @@ def _locator(reader: Reader, belief: Belief) -> StableLocator:
         locator=learning.fact.locator,
         passing_runs=learning.tally.support,
         stale=belief.stale,
-        failing=belief.streak > 0,
+        failing=belief.failing,
         warning=warning_for(reader.view, learning),
     )
 
@@ -198,7 +198,7 @@ def _failure(belief: Belief, fact: FailureFact) -> RepeatedFailure:
     )
 
 
-def _group(group: Group) -> SequenceGroup:
+def _group(group: SameSequence) -> SequenceGroup:
     best = group.best
     chosen = Representative(
         best.session.session, best.session.goal, group.score, bool(best.verified_by)

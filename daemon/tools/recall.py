@@ -1,4 +1,4 @@
-"""`memory_recall`: the switches, the log and the reply around `daemon.search.recall`."""
+"""`memory_recall`: the switches, the log and the reply around `daemon.recall`."""
 
 import time
 from typing import Annotated
@@ -11,6 +11,7 @@ from qamem.daemon.recall.recall import Answer, Ranked, Reason, Request, recall
 from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
 from qamem.daemon.store.indexer import Part
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LearningType, RepairFact
 from qamem.domain.learning.learnings import Freshness
 from qamem.domain.times import iso
@@ -47,6 +48,7 @@ class Item(Result):
     score: float
     support_count: int
     contradiction_count: int
+    state: policy.State
     stale: bool
     verified: bool
     evidence: tuple[str, ...]
@@ -110,7 +112,7 @@ def search(call: Call, arguments: RecallArguments) -> Answer:
 
 
 def _log(call: Call, answer: Answer, reason: str, seconds: float) -> None:
-    attempt = attempts.Attempt(
+    attempt = attempts.RecallAttempt(
         at=iso(call.now),
         reason=reason,
         mode=answer.mode,
@@ -142,6 +144,7 @@ def _item(ranked: Ranked) -> Item:
         score=round(ranked.score.total, 4),
         support_count=belief.learning.tally.support or len(belief.evidence),
         contradiction_count=belief.contradictions,
+        state=policy.state_of(belief),
         stale=belief.stale,
         verified=belief.grounded,
         evidence=belief.evidence,

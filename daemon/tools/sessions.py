@@ -14,7 +14,7 @@ from qamem.domain.learning import sessions
 from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Session, ToolCall
 from qamem.rollups import View
-from qamem.rollups.sessions import standing_of
+from qamem.rollups.sessions import weighed_session
 
 SessionId = Annotated[str, Meta(min_length=1, max_length=200)]
 _GOAL_LIMIT = 300
@@ -53,19 +53,19 @@ def memory_record_session(call: Call, arguments: SessionArguments) -> Recorded:
     """Record a session's goal, tool names and outcome. Only stored, passing runs verify it."""
     report = _report(call, arguments)
     with call.memory.read(call.checkout) as reader:
-        known = standing_of(reader.view, report.session)
+        known = weighed_session(reader.view, report.session)
     if not known or sessions.added_up([known.session, report]) != replace(
         known.session, at=call.now
     ):
         call.memory.commit([sealed(report)], f"Session: {report.goal[:100]}", call.checkout)
     with call.memory.read(call.checkout) as reader:
-        standing = standing_of(reader.view, report.session) or sessions.weigh(report, [])
+        weighed = weighed_session(reader.view, report.session) or sessions.weigh(report, [])
         return Recorded(
             id=report.session,
-            score=sessions.score(standing.merit, standing.session.at, call.now),
-            verified=bool(standing.verified_by),
-            reason=_reason(reader.view, standing),
-            sequence=standing.sequence,
+            score=sessions.score(weighed.merit, weighed.session.at, call.now),
+            verified=bool(weighed.verified_by),
+            reason=_reason(reader.view, weighed),
+            sequence=weighed.sequence,
         )
 
 
@@ -87,9 +87,9 @@ def _report(call: Call, arguments: SessionArguments) -> Session:
     )
 
 
-def _reason(view: View, standing: sessions.Standing) -> str:
-    cited = standing.session.runs
-    if standing.verified_by:
+def _reason(view: View, weighed: sessions.WeighedSession) -> str:
+    cited = weighed.session.runs
+    if weighed.verified_by:
         return "each test that it cites ended in a pass"
     if unknown := [each for each in cited if view.run(each) is None]:
         return f"{unknown[0]} is not a stored run; memory_get_test_history lists those that are"

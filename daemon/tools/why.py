@@ -5,11 +5,14 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
+from qamem.daemon.queries.rows import MarkedRun, marked_run
 from qamem.daemon.recall.recall import Ranked, Request, recall
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import UsageError
-from qamem.domain.learning.learnings import Belief, Freshness, Mark, State
+from qamem.domain.learning import policy
+from qamem.domain.learning.learnings import Belief, Freshness, Mark
+from qamem.domain.learning.policy import State
 from qamem.domain.search import scoring
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean
@@ -23,15 +26,6 @@ _TEXT_LIMIT = 2000
 class WhyArguments(Arguments):
     id: Annotated[str, described("A learning's id, as recall gave it.")]
     query: Annotated[str | None, described("A question, to see how well it answers that.")] = None
-
-
-class RunRow(Result):
-    id: str
-    mark: Mark
-    started_at: str
-    spec_path: str
-    title: str
-    status: str | None
 
 
 class EditRow(Result):
@@ -79,7 +73,7 @@ class Why(Result):
     support_count: int
     contradiction_count: int
     evidence: tuple[str, ...]
-    runs: list[RunRow]
+    runs: list[MarkedRun]
     changed_scripts: list[str]
     edits: list[EditRow]
     score: ScoreTerms
@@ -111,7 +105,7 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
             text=clean(learning.fact.text, _TEXT_LIMIT),
             page_url=learning.fact.page,
             locator=learning.fact.locator,
-            state=belief.state,
+            state=policy.state_of(belief),
             merged_into=learning.tally.merged_into,
             sources=learning.tally.sources,
             stale=belief.stale,
@@ -126,19 +120,15 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
         )
 
 
-def _runs(view: View, belief: Belief) -> list[RunRow]:
+def _runs(view: View, belief: Belief) -> list[MarkedRun]:
     """Its own runs, and the failures of the locator that it rests on. Newest first."""
     marks: dict[str, Mark] = dict.fromkeys(belief.evidence, "support")
-    if footing := belief.learning.fact.rests_on:
-        rows = lookups.latest_marks(view, footing, _MOST_ROWS)
+    if underlying := belief.learning.fact.rests_on:
+        rows = lookups.latest_marks(view, underlying, _MOST_ROWS)
         marks |= {row.run: row.mark for row in rows if row.mark in ("failed", "missed")}
     for fact in (*belief.learning.tally.sources, belief.learning.id):
         marks |= {row.run: row.mark for row in lookups.latest_marks(view, fact, _MOST_ROWS)}
-    runs = [
-        RunRow(run.id, mark, iso(run.at), run.case.spec, run.case.title, run.status)
-        for run_id, mark in marks.items()
-        if (run := view.run(run_id))
-    ]
+    runs = [marked_run(run, mark) for run_id, mark in marks.items() if (run := view.run(run_id))]
     return sorted(runs, key=lambda row: (row.started_at, row.id), reverse=True)
 
 

@@ -1,20 +1,19 @@
 """Zibby's five tools, under Zibby's names and with its arguments."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.page_models import ElementRow, elements_of
+from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
-from qamem.daemon.repair.warnings import warning_for
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LocatorFact, RouteFact, VisitFact
-from qamem.domain.learning.learnings import STABLE_AFTER, Belief, Learning
+from qamem.domain.learning.policy import State
 from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Category, Insight
 from qamem.domain.times import iso
@@ -25,8 +24,6 @@ PageFilter = Annotated[str | None, described("Part of a page's path, or a full U
 SpecFilter = Annotated[str | None, described("Part of a spec's path.")]
 _Name = Annotated[str, Meta(max_length=500)]
 
-# How far past the limit to look for current facts to put before stale ones.
-_LOOK_AHEAD = 40
 _TITLE_WORDS = 12
 
 
@@ -94,6 +91,7 @@ class SelectorRow(Result):
     stale: bool
     failing: bool
     broken: bool
+    state: State
     warning: str | None
 
 
@@ -103,12 +101,12 @@ class Selectors(Result):
 
 @tool
 def memory_get_selectors(call: Call, arguments: SelectorsArguments) -> Selectors:
-    """Locators that runs have used, best first. Prefer stable ones, and never use a broken one."""
+    """Used locators, best first. Prefer stable ones, and use none that is broken or retired."""
     with call.memory.read(call.checkout) as reader:
         pages = lookups.matching_pages(reader.view, arguments.page_url)
         facts = lookups.best_facts(reader.view, "stable_locator", pages)
         used = (learning for learning in facts if learning.tally.held or learning.tally.failures)
-        beliefs = _best(reader, used, arguments.limit)
+        beliefs = reader.best(used, arguments.limit)
         warnings = [warning_for(reader.view, belief.learning) for belief in beliefs]
     return Selectors(
         selectors=[
@@ -122,9 +120,10 @@ def memory_get_selectors(call: Call, arguments: SelectorsArguments) -> Selectors
                 last_seen=iso(tally.last_seen),
                 locator=fact.locator,
                 passing_runs=tally.support,
-                stable=tally.support >= STABLE_AFTER and not belief.broken,
+                stable=policy.is_stable(belief),
                 stale=belief.stale,
-                failing=belief.streak > 0,
+                failing=belief.failing,
+                state=policy.state_of(belief),
                 broken=belief.broken,
                 warning=warning,
             )
@@ -191,6 +190,7 @@ class TransitionRow(Result):
     stale: bool
     failing: bool
     broken: bool
+    state: State
 
 
 class Navigation(Result):
@@ -203,7 +203,7 @@ def memory_get_navigation(call: Call, arguments: NavigationArguments) -> Navigat
     with call.memory.read(call.checkout) as reader:
         pages = lookups.matching_pages(reader.view, arguments.from_url)
         routes = lookups.best_facts(reader.view, "route_transition", pages)
-        beliefs = _best(reader, routes, arguments.limit)
+        beliefs = reader.best(routes, arguments.limit)
     return Navigation(
         transitions=[
             TransitionRow(
@@ -214,7 +214,8 @@ def memory_get_navigation(call: Call, arguments: NavigationArguments) -> Navigat
                 last_seen=iso(belief.learning.tally.last_seen),
                 kind=fact.kind,
                 stale=belief.stale,
-                failing=belief.streak > 0,
+                failing=belief.failing,
+                state=policy.state_of(belief),
                 broken=belief.broken,
             )
             for belief in beliefs
@@ -267,15 +268,3 @@ def memory_save_insight(call: Call, arguments: InsightArguments) -> SavedInsight
 def _spec(call: Call, path: str | None) -> str | None:
     plain = (path or "").strip().replace("\\", "/")
     return plain.removeprefix(f"{call.checkout}/").removeprefix("./") or None
-
-
-def _best(reader: Reader, ranked: Iterator[Learning], limit: int) -> list[Belief]:
-    """The first of some facts, once those that are in doubt have moved down."""
-    beliefs = reader.judge_all(list(islice(ranked, limit)))
-    if any(any(_doubts(belief)) for belief in beliefs):
-        beliefs += reader.judge_all(list(islice(ranked, _LOOK_AHEAD)))
-    return sorted(beliefs, key=_doubts)[:limit]
-
-
-def _doubts(belief: Belief) -> tuple[bool, ...]:
-    return belief.broken, belief.streak > 0, belief.freshness == "removed", belief.stale

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from aiohttp import WSCloseCode, web
 
-from qamem.daemon.server.host import Host
 from qamem.daemon.server.lifetime import Lifetime
+from qamem.daemon.store.host import Host
 
 
 class Live:

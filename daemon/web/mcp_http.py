@@ -14,8 +14,8 @@ from starlette.types import Message
 
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import dispatch
-from qamem.daemon.server.host import Host
 from qamem.daemon.server.mcp_server import Context, build_server
+from qamem.daemon.store.host import Host
 
 
 class McpEndpoint:

@@ -19,8 +19,8 @@ from aiohttp.typedefs import Handler
 
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import api
-from qamem.daemon.server.host import Host
 from qamem.daemon.server.lifetime import Lifetime
+from qamem.daemon.store.host import Host
 from qamem.daemon.web import views
 from qamem.daemon.web.access import HEADERS, LOOPBACK, Access
 from qamem.daemon.web.live import Live

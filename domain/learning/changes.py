@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from qamem.domain.learning.learnings import Belief, Learning, Tally
+from qamem.domain.learning.policy import is_recalled
 
 # What needs attention comes first.
 Kind = Literal[
@@ -11,22 +12,22 @@ Kind = Literal[
 ]  # fmt: skip
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-# They would only repeat what is told of the page's locators and failures.
-_UNTOLD = ("page_visit", "fragile_step")
-# Their coming is the news, and their staleness is none.
-_HAPPENINGS: dict[str, Kind] = {"failure_pattern": "failed", "failed_fix": "fix_failed"}
+# They would only repeat what is reported of the page's locators and failures.
+_NOT_REPORTED = ("page_visit", "fragile_step")
+# Report new failures; ignore their staleness.
+_FAILURES: dict[str, Kind] = {"failure_pattern": "failed", "failed_fix": "fix_failed"}
 
 
 def change_between(before: Belief | None, after: Belief | None) -> Kind | None:
     """None when nothing changed that is worth a line."""
     either = after or before
-    if either is None or either.learning.fact.type in _UNTOLD:
+    if either is None or either.learning.fact.type in _NOT_REPORTED:
         return None
     if after is None:
         return "retracted"
     was, now = before.learning.tally if before else Tally(), after.learning.tally
-    if happening := _HAPPENINGS.get(after.learning.fact.type):
-        return "retracted" if _lessened(was, now) else happening if was != now else None
+    if failure := _FAILURES.get(after.learning.fact.type):
+        return "retracted" if _lessened(was, now) else failure if was != now else None
     if setback := _setback(before, after):
         return setback
     if _lessened(was, now):
@@ -36,7 +37,7 @@ def change_between(before: Belief | None, after: Belief | None) -> Kind | None:
     if before is None:
         return "gained"
     grew = now.held > was.held or now.notes > was.notes
-    return _change_of_footing(before, after) or ("reinforced" if grew else None)
+    return _change_of_state(before, after) or ("reinforced" if grew else None)
 
 
 def is_turn(before: Learning, after: Learning) -> bool:
@@ -58,11 +59,13 @@ def _setback(before: Belief | None, after: Belief) -> Kind | None:
     return "contradicted" if worse else None
 
 
-def _change_of_footing(before: Belief, after: Belief) -> Kind | None:
+def _change_of_state(before: Belief, after: Belief) -> Kind | None:
     if before.streak and not after.streak:
         return "recovered"
-    if before.servable != after.servable:
-        return "promoted" if after.servable else "demoted"
+    if before.retired != after.retired and not after.broken:
+        return "stale" if after.stale else "current"
+    if is_recalled(before) != is_recalled(after):
+        return "promoted" if is_recalled(after) else "demoted"
     if before.stale != after.stale and after.grounded and not after.broken:
         return "stale" if after.stale else "current"
     return None

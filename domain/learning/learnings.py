@@ -20,11 +20,12 @@ Mark = Literal[
     "replaced",  # a verified repair took its place
     "noted",  # someone said so, which is no support
 ]
+HOLDS: tuple[Mark, ...] = ("support", "held")
+AGAINST: tuple[Mark, ...] = ("failed", "missed")
 
 # `edited` scripts still hold the locator, and `removed` ones do not. `unknown`: no supporting run's
 # scripts could be established. All but `current` are stale.
 Freshness = Literal["current", "edited", "removed", "unknown"]
-State = Literal["seen", "trusted", "stale", "contradicted", "broken", "unverified", "merged"]
 
 
 class Tally(Value, frozen=True):
@@ -55,6 +56,12 @@ class Learning(Value, frozen=True):
     tally: Tally
 
     @property
+    def order(self) -> tuple[bool, int, int, int, str]:
+        """A key that sorts the best supported first."""
+        tally = self.tally
+        return tally.broken, -tally.support, -tally.held, -tally.last_seen, self.id
+
+    @property
     def recallable(self) -> bool:
         """Whether there is enough evidence for the fact to be a learning of its own."""
         if self.tally.merged_into:
@@ -78,28 +85,15 @@ class Belief(Value, frozen=True):
     contradictions: int
     evidence: tuple[str, ...]
     grounded: bool = True  # False only for a note that the gate rejects
+    retired: bool = False  # the tests no longer use the locator that it recommends
 
     @property
     def stale(self) -> bool:
         return self.freshness != "current"
 
     @property
-    def servable(self) -> bool:
-        return self.learning.recallable and self.grounded and not self.broken
-
-    @property
-    def state(self) -> State:
-        if self.learning.tally.merged_into:
-            return "merged"
-        if self.broken:
-            return "broken"
-        if not self.grounded:
-            return "unverified"
-        if self.streak:
-            return "contradicted"
-        if not self.learning.recallable:
-            return "seen"
-        return "stale" if self.stale else "trusted"
+    def failing(self) -> bool:
+        return self.streak > 0
 
 
 def is_established(scripts: Scripts) -> bool:

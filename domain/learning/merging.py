@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from qamem.domain.base import Value
 from qamem.domain.learning import claims
 from qamem.domain.learning.learnings import Belief
+from qamem.domain.learning.policy import doubt
 from qamem.domain.records import Decision
 
 Cosine = Callable[[str, str], float]
@@ -61,7 +62,7 @@ def families(merges: Iterable[Decision]) -> list[tuple[str, ...]]:
 def _merit(belief: Belief) -> tuple[object, ...]:
     """The best survivor first. Of two wordings, the longer one says more."""
     learning = belief.learning
-    doubts = _is_contradicted(belief), not belief.grounded, belief.stale
+    doubts = _is_contradicted(belief), doubt(belief)
     return *doubts, -learning.tally.support, -len(claims.words(learning.fact.text)), learning.id
 
 

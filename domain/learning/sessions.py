@@ -20,7 +20,7 @@ _ENOUGH_ARTEFACTS = 2
 _HALF_LIFE_MS = 14 * DAY_MS
 
 
-class Standing(Value, frozen=True):
+class WeighedSession(Value, frozen=True):
     """A session, weighed against the stored runs that it cites."""
 
     session: Session
@@ -65,7 +65,7 @@ def added_up(reports: Iterable[Session]) -> Session:
     )
 
 
-def weigh(session: Session, runs: Sequence[Run | None]) -> Standing:
+def weigh(session: Session, runs: Sequence[Run | None]) -> WeighedSession:
     """`runs` are those that it cites, with None for each that is not stored."""
     stored = sorted(filter(None, runs), key=lambda run: (run.at, run.id))
     endings = {run.case.id: run for run in stored}.values()
@@ -78,7 +78,7 @@ def weigh(session: Session, runs: Sequence[Run | None]) -> Standing:
         + _ARTEFACTS * min(1, (session.artefacts + len(stored)) / _ENOUGH_ARTEFACTS)
         - min(_PER_FAILED_CALL * failed, _MOST_FOR_FAILED_CALLS)
     )
-    return Standing(session, tuple(run.id for run in endings) if verified else (), merit)
+    return WeighedSession(session, tuple(run.id for run in endings) if verified else (), merit)
 
 
 def score(merit: float, at: int, now: int) -> float:

@@ -46,7 +46,7 @@ _FILTERS = ("hasText", "hasNotText", "has", "hasNot", "visible")
 _FIRST_ARGUMENTS = ("role", "text", "testId", "selector", "selectorOrLocator", "index", "locator")
 
 
-class Call(NamedTuple):
+class MethodCall(NamedTuple):
     method: str
     arguments: list[Argument]
 
@@ -55,7 +55,7 @@ def camel_case(name: str) -> str:
     return re.sub(r"_([a-z]|$)", lambda match: match[1].upper(), name) if "_" in name else name
 
 
-def apply(call: Call, parts: list[Part]) -> None:
+def apply(call: MethodCall, parts: list[Part]) -> None:
     """Extend `parts` by the call, or raise `InputError` and leave them as they were."""
     in_frame = bool(parts) and isinstance(parts[-1], EnterFrame)
     added = _parts_of(call, in_frame)
@@ -67,7 +67,7 @@ def apply(call: Call, parts: list[Part]) -> None:
         parts.extend(added)
 
 
-def _parts_of(call: Call, in_frame: bool) -> tuple[Part, ...]:
+def _parts_of(call: MethodCall, in_frame: bool) -> tuple[Part, ...]:
     first, options = _split(call)
     match call.method, first:
         case method, None if method in _BARE:
@@ -90,7 +90,7 @@ def _parts_of(call: Call, in_frame: bool) -> tuple[Part, ...]:
     return (*_scope(call.method, first, in_frame), *_filters(options))
 
 
-def _split(call: Call) -> tuple[Argument, dict[str, Argument]]:
+def _split(call: MethodCall) -> tuple[Argument, dict[str, Argument]]:
     arguments = list(call.arguments)
     last = arguments[-1] if arguments else None
     options: dict[str, Argument] = {}

@@ -13,7 +13,7 @@ from qamem.domain.locators.calls import (
     METHODS,
     PROPERTIES,
     Argument,
-    Call,
+    MethodCall,
     apply,
     camel_case,
 )
@@ -35,7 +35,7 @@ _PYTHON_FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "
 class Link(NamedTuple):
     """One call of a chain, and the tokens it spans."""
 
-    call: Call
+    call: MethodCall
     start: int
     end: int
 
@@ -128,12 +128,12 @@ class Script:
     def _link(self, at: int, depth: int) -> Link:
         method = camel_case(self.text(at))
         if self.text(at + 1) != "(":
-            return Link(Call(method, []), at, at + 1)
+            return Link(MethodCall(method, []), at, at + 1)
         if at + 1 not in self._closer:
             raise InputError(f"{self.text(at)}( is never closed")
         if depth > MAX_DEPTH:
             raise InputError(f"it is nested more than {MAX_DEPTH} deep")
-        call = Call(method, self._arguments(at + 1, depth))
+        call = MethodCall(method, self._arguments(at + 1, depth))
         return Link(call, at, self._closer[at + 1] + 1)
 
     def _split(self, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,7 @@ from typing import Literal
 from qamem.domain.base import Value
 from qamem.domain.learning.facts import NoteFact
 from qamem.domain.learning.learnings import CITED_RUNS, Belief
+from qamem.domain.learning.policy import rank
 from qamem.domain.records import Insight
 from qamem.domain.trust.anchors import Anchor, anchors_in
 
@@ -65,7 +66,7 @@ def note_fact(insight: Insight) -> NoteFact:
 def _judge(line: str, anchors: Sequence[Anchor], proofs_of: Proofs) -> Verdict:
     if not anchors:
         return Verdict(line, _REASONS["no_anchor"], "no_anchor")
-    best = {anchor: min(proofs_of(anchor), key=_doubt, default=None) for anchor in anchors}
+    best = {anchor: min(proofs_of(anchor), key=rank, default=None) for anchor in anchors}
     sound = {anchor: proof for anchor, proof in best.items() if proof and not _fault(proof)}
     # "Use this, not that" may name a locator that a verified repair has replaced.
     offers_another = any(anchor.kind != "page" for anchor in sound)
@@ -83,11 +84,7 @@ def _fault(proof: Belief | None) -> Fault | None:
         return "unproven"
     if proof.broken:
         return "broken"
-    return "removed" if proof.freshness == "removed" else None
-
-
-def _doubt(proof: Belief) -> tuple[bool, bool, int]:
-    return _fault(proof) is not None, proof.stale, -proof.learning.tally.support
+    return "removed" if proof.retired else None
 
 
 def _shown(anchor: Anchor) -> str:

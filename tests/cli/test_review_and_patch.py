@@ -66,7 +66,7 @@ def test_the_shop_is_audited_and_patched_from_the_terminal_and_the_patch_works(l
     review = live.cli("diff").stdout
     assert review.index("Contradicted") < review.index("Reinforced: 19 locators")
     assert "[trusted → contradicted, passed 2, failed 0 → 1]" in review
-    assert "In doubt: it failed once" in live.cli("why", "#checkout-btn").stdout
+    assert "Contradicted: it failed once" in live.cli("why", "#checkout-btn").stdout
     [run] = live.json("explain")["diagnoses"][0]["failures"]
     assert "It failed on:" in live.cli("why", run["id"]).stdout
 

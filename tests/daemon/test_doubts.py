@@ -1,5 +1,7 @@
 """No tool serves a locator that is in doubt as though it were sound."""
 
+import msgspec
+from qamem.daemon.web import views
 import pytest
 
 from qamem.daemon.store.memory import now_ms
@@ -91,3 +93,66 @@ def test_what_a_live_page_lacked_is_a_warning_wherever_it_is_offered(shop):
     selector, element, _, stable, *_ = mentions(shop)
     assert all("did not find it" in each["warning"] for each in (selector, element, stable))
     assert "did not find it" in shop.call("memory_recall", query="#pay")["context"]
+
+
+def view(shop, name, **query):
+    return msgspec.to_builtins(views.show(shop.host, name, query, shop.caller()))["view"]
+
+
+@pytest.mark.parametrize(
+    ("script", "failures", "state", "offered"),
+    [
+        (SOURCE, 0, "trusted", True),
+        (SOURCE + "// later\n", 0, "stale", True),
+        (SOURCE, 1, "contradicted", True),
+        (SOURCE, 2, "broken", False),
+        (SOURCE.replace("#pay", "#buy"), 0, "retired", False),
+        (SOURCE.replace("#pay", "#buy"), 1, "retired", False),
+        (None, 0, "retired", False),
+    ],
+)
+def test_every_tool_command_and_view_agrees(shop, script, failures, state, offered):
+    for _ in range(failures):
+        fail_in_another_test(shop)
+    shop.write(SPEC, script) if script else (shop.root / SPEC).unlink()
+    row = selectors(shop)[PAY]
+    [listed] = view(shop, "locators", q="#pay")["locators"]
+    assert {
+        row["state"],
+        state_in_graph(shop),
+        shop.call("memory_why", id=row["stableId"])["state"],
+        shop.operate("why", id="#pay")["lives"][0]["standing"]["state"],
+        listed["status"],
+        view(shop, "learning", id=row["stableId"])["status"],
+        *(each["state"] for each in shop.call("memory_get_navigation")["transitions"]),
+        *(each["state"] for each in view(shop, "map", page="/cart")["chosen"]["routes"]),
+    } == {state}
+    project = shop.call("get_project_memory")
+    offers = [
+        shop.call("memory_get_page_model", url="/cart")["pages"][0]["elements"],
+        project["stable_locators"],
+        shop.call("memory_recall", query="pay", types=["stable_locator"])["items"],
+        view(shop, "map", page="/cart")["chosen"]["elements"],
+    ]
+    assert {
+        row["stable"],
+        bool(project["grounded_project_learnings"]),
+        bool(shop.call("memory_check_learnings", text="Use #pay")["accepted"]),
+        *(any(each["locator"] == PAY for each in rows) for rows in offers),
+    } == {offered}
+
+
+def test_every_list_has_the_same_order(local):
+    for name, passes in {"failing": 5, "edited": 4, "sound": 2, "sounder": 3}.items():
+        spec = f"tests/{name}.spec.ts"
+        scripts = saved(local, spec, f"page.locator('#{name}')")
+        runs = [record(step("click", f"#{name}"), specPath=spec, scripts=scripts)] * passes
+        local.ingest_records(*(run | {"title": f"test {n}"} for n, run in enumerate(runs)))
+    local.write("tests/edited.spec.ts", "page.locator('#edited') // later")
+    local.ingest_records(record(step("click", "#failing", ok=False)))
+    for rows in (
+        selectors(local).values(),
+        local.call("memory_get_page_model")["pages"][0]["elements"],
+        local.call("get_project_memory")["stable_locators"],
+    ):
+        assert [row["locator"][10:-2] for row in rows] == ["sounder", "sound", "edited", "failing"]

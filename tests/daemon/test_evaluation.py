@@ -38,11 +38,13 @@ def shop(local):
     return local
 
 
-def test_the_shipped_set_keeps_its_figures():
+def test_the_tuning_half_keeps_its_figures():
+    """Never the reported half: a floor on it would make it a target."""
     with shipped.scratch_memory({"QAMEM_PG_DSN": shared_dsn()}) as memory:
-        found = figures.evaluate(memory, memory.workspace.root, shipped.questions("reported"))
+        found = figures.evaluate(memory, memory.workspace.root, shipped.questions("tuning"))
+    print(found.modes, found.kinds)
     assert found.learnings >= 500
-    assert found.questions + len(shipped.questions("tuning")) >= 150
+    assert found.questions + len(shipped.questions("reported")) >= 150
     assert (found.degraded, found.unmatched) == ([], [])
     hybrid = found.modes["hybrid"]
     # A question or two under docs/evaluation.md, since processors round differently.

@@ -2,6 +2,7 @@
 
 import pytest
 
+from qamem.domain.learning import policy
 from tests.support.beliefs import beliefs, facts, saved, selectors
 from tests.support.records import record, step
 
@@ -245,4 +246,4 @@ def test_a_corrected_address_is_a_navigation_repair(local):
 def test_a_repair_falls_when_its_own_locator_breaks(local):
     again = [OPEN, step("click", "#buy", ok=False)]
     repairs(local, GOOD, MISSING, [OPEN, BUY, check(), DONE], again, again)
-    assert [belief.servable for belief in beliefs(local, "healing_outcome")] == [False]
+    assert [policy.is_recalled(belief) for belief in beliefs(local, "healing_outcome")] == [False]

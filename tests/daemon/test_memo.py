@@ -1,4 +1,4 @@
-from qamem.daemon.store.cache import Conclusion, Memo
+from qamem.daemon.store.checkout import Conclusion, Memo
 
 
 def conclusion(size):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from qamem.domain.learning import policy
 from tests.support.beliefs import beliefs, equals_a_rebuild, saved, selectors
 from tests.support.records import record, step
 from tests.support.waiting import wait_until
@@ -99,7 +100,7 @@ def test_repeated_failures_break_a_locator_and_a_pass_revives_it(shop):
     states = []
     for each in (FAIL, FAIL, PASS):
         shop.ingest_records(record(each, scripts=shop.scripts))
-        states += [belief.state for belief in beliefs(shop, "stable_locator")]
+        states += [policy.state_of(belief) for belief in beliefs(shop, "stable_locator")]
     assert states == ["contradicted", "broken", "trusted"]
     row = selectors(shop)["locator('#pay')"]
     assert (row["successCount"], row["failureCount"], row["stable"]) == (3, 2, True)

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import pytest
 
+from qamem.domain.learning import policy
 from qamem.rollups import lookups
 from tests.support.beliefs import beliefs, contents, equals_a_rebuild, facts, selectors
 from tests.support.corpus import SHOP, put_sources
@@ -74,7 +75,7 @@ def test_the_repair_is_the_only_healing_and_the_wrong_fix_is_remembered(story):
     )  # fmt: skip
     cited = [story.folder_of[run] for run in repair.evidence]
     assert cited == [expected["repaired_in"], expected["first_failed_in"]]
-    assert repair.state == "trusted"
+    assert policy.state_of(repair) == "trusted"
     assert [fix.locator for fix in facts(story, "failed_fix")] == expected["wrong_fixes"]
 
 

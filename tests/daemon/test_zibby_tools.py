@@ -4,6 +4,7 @@ import pytest
 
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import UsageError
+from qamem.domain.learning import policy
 from tests.support.beliefs import beliefs, saved, selectors
 from tests.support.records import record, step
 
@@ -61,7 +62,7 @@ def test_a_note_may_cite_the_full_address_of_the_site_under_test(local):
 
 def test_a_note_is_judged_again_as_evidence_comes_and_goes(local):
     def state():
-        return beliefs(local, "insight")[0].state
+        return policy.state_of(beliefs(local, "insight")[0])
 
     save(local, "#pay needs a second to appear")
     states = [state()]

@@ -15,7 +15,7 @@ import pytest
 from qamem import client
 from qamem.client import location, wire
 from qamem.client.location import Address
-from qamem.daemon.server import host
+from qamem.daemon.store import host
 from qamem.domain.errors import StoreError
 from qamem.pg_index import cluster
 from tests.support import beliefs

@@ -1,5 +1,10 @@
 """However records come and go, the rollups equal those made from the survivors in one step."""
 
+import subprocess
+import sys
+from contextlib import closing
+from qamem.rollups import database
+from qamem.domain.learning import extraction
 import tempfile
 from pathlib import Path
 
@@ -102,3 +107,24 @@ def test_rollups_catch_up_with_a_commit_that_they_missed(local):
     local.memory.store.commit([observation(0, "x", "a", True, "trace")], "Unacknowledged", 0)
     local.reopen()
     assert set(selectors(local)) == {"locator('#pay')", "locator('#a')"}
+
+
+def test_the_version_covers_every_module_that_the_rollups_use():
+    listing = """import sys, qamem.rollups
+for name, module in sys.modules.items():
+    if name.startswith("qamem."): print(module.__file__)"""
+    used = subprocess.check_output([sys.executable, "-c", listing], text=True).splitlines()
+    assert extraction.__file__ in used
+    assert set(map(Path, used)) <= set(database.rule_files())
+
+
+def test_a_changed_rule_rebuilds_the_rollups(tmp_path, monkeypatch):
+    rule = tmp_path / "extraction.py"
+    monkeypatch.setattr(database, "rule_files", lambda: [rule])
+    monkeypatch.setattr(database, "rules_version", database.rules_version.__wrapped__)
+    generations = []
+    for text in ("STABLE_AFTER = 2", "STABLE_AFTER = 2", "STABLE_AFTER = 3"):
+        rule.write_text(text)
+        with closing(Rollups(tmp_path / "rollups.db", "project")) as opened, opened.read() as view:
+            generations.append(view.generation)
+    assert generations[0] == generations[1] != generations[2]

@@ -15,7 +15,7 @@ from unittest import mock
 from qamem import client
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import dispatch
-from qamem.daemon.server.host import Host
+from qamem.daemon.store.host import Host
 from qamem.daemon.store.workspace import Workspace
 from tests.support.corpus import SHOP, put_sources
 

@@ -106,7 +106,7 @@ def test_the_overview_leads_from_a_broken_locator_to_its_fix_and_its_runs(page, 
     expect(page.get_by_role("status")).to_contain_text("Do not use it.")
     expect(region(page, "Suggested fix").locator("ins")).to_have_text(REPAIRED)
     expect(region(page, "Timeline").locator(".badge")).to_have_text(
-        ["Broken", "Put in doubt", "Proven", "New"]
+        ["Broken", "Contradicted", "Promoted", "Gained"]
     )
     expect(region(page, "Tests")).to_contain_text("places an order")
 
@@ -152,7 +152,7 @@ def test_history_compares_any_two_commits(page, shop):
     visit(page, shop, "history")
     commits = region(page, "Commits").get_by_role("listitem")
     commits.filter(has_text="1 failed").first.get_by_role("link").first.click()
-    expect(region(page, "Changes")).to_contain_text("In doubt → Broken")
+    expect(region(page, "Changes")).to_contain_text("Contradicted → Broken")
     commits.filter(has_text="5 passed").first.get_by_text("compare from here").click()
     expect(region(page, "Changes")).to_contain_text("Trusted → Broken")
     expect(region(page, "Changes")).to_contain_text("10 runs: 8 passed, 2 failed")

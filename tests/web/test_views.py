@@ -54,14 +54,15 @@ def test_a_broken_locator_needs_attention_until_its_test_passes_without_it(local
     overview = show(local, "overview")
     assert (overview["failingLocators"], overview["ongoingFailures"]) == ([], 0)
     assert [(each["runs"], each["ongoing"]) for each in overview["failures"]] == [(2, False)]
-    assert statuses(local) == {"locator('#buy')": "seen", "locator('#pay')": "retired"}
+    assert statuses(local) == {"locator('#buy')": "seen", "locator('#pay')": "broken"}
+    assert show(local, "locators")["counts"] == {"seen": 1, "retired": 1}
 
 
-def test_a_locator_taken_out_of_its_script_is_stale_until_the_test_passes_again(local):
+def test_a_locator_taken_out_of_its_script_is_retired(local):
     scripts = script(local, "#pay")
     local.ingest_records(*(record(step("click", "#pay"), scripts=scripts) for _ in range(2)))
     scripts = script(local, "#buy")
-    assert statuses(local) == {"locator('#pay')": "stale"}
+    assert statuses(local) == {"locator('#pay')": "retired"}
     local.ingest_records(record(step("click", "#buy"), scripts=scripts))
     assert statuses(local, status="retired") == {"locator('#pay')": "retired"}
 

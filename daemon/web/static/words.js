@@ -2,17 +2,17 @@
 
 export const STATES = {
   broken: ["Broken", "bad"],
-  contradicted: ["In doubt", "bad"],
+  contradicted: ["Contradicted", "bad"],
   stale: ["Stale", "warn"],
   trusted: ["Trusted", "good"],
-  seen: ["Unproven", "plain"],
+  seen: ["Seen", "plain"],
   retired: ["Retired", "plain"],
   unverified: ["Unverified", "warn"],
 };
 
 export const CHANGES = {
   broken: ["Broken", "bad"],
-  contradicted: ["Put in doubt", "bad"],
+  contradicted: ["Contradicted", "bad"],
   failed: ["Failed", "bad"],
   fix_failed: ["Fix failed", "bad"],
   retracted: ["Retracted", "warn"],
@@ -21,8 +21,8 @@ export const CHANGES = {
   repaired: ["Repaired", "good"],
   recovered: ["Held again", "good"],
   current: ["Current again", "good"],
-  promoted: ["Proven", "good"],
-  gained: ["New", "info"],
+  promoted: ["Promoted", "good"],
+  gained: ["Gained", "info"],
   reinforced: ["Reinforced", "plain"],
 };
 

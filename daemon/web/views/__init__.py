@@ -8,7 +8,7 @@ import msgspec
 from qamem.daemon.calls import Call, Caller
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.server import dispatch
-from qamem.daemon.server.host import Host
+from qamem.daemon.store.host import Host
 from qamem.daemon.web.views import history, learning, locators, notes, overview, pages, recall
 from qamem.domain.errors import UsageError
 

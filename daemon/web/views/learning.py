@@ -8,14 +8,15 @@ from msgspec import Meta
 from qamem.daemon.audit.life import Life
 from qamem.daemon.audit.why import RunStory, why
 from qamem.daemon.calls import Call
+from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.repair import diagnosis
 from qamem.daemon.repair.rows import Diagnosis
-from qamem.daemon.repair.warnings import warning_for
 from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.why import Why, WhyArguments, memory_why
-from qamem.daemon.web.views.locators import Status, row_of
+from qamem.daemon.web.views.locators import Status
 from qamem.domain.errors import InputError, UsageError
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import FailureFact, LocatorFact, locator_id
 from qamem.domain.learning.learnings import Learning, Mark
 from qamem.domain.runs import Step
@@ -69,7 +70,7 @@ def show(call: Call, query: Query) -> LearningView:
         if learning is None:
             return LearningView(lives[0])
         is_locator = isinstance(learning.fact, LocatorFact)
-        status = row_of(reader, reader.judge(learning)).status if is_locator else None
+        status = policy.state_of(reader.judge(learning)) if is_locator else None
         marks = lookups.latest_marks(reader.view, query.id, _MARKS)[::-1]
         repair = _repair(reader, learning)
     ticks = [Tick(row.run, iso(row.at), row.mark) for row in marks if row.mark != "noted"]

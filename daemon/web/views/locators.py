@@ -2,25 +2,24 @@
 
 from collections import Counter
 from contextlib import suppress
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from msgspec import Meta
 
-from qamem.daemon.audit.rows import element_words
 from qamem.daemon.calls import Call
-from qamem.daemon.queries.deleted_tests import is_deleted
 from qamem.daemon.queries.locator_lookup import typed_locator
+from qamem.daemon.queries.rows import element_words
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import InputError
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LocatorFact
-from qamem.domain.learning.learnings import Belief, Mark
+from qamem.domain.learning.learnings import Belief
 from qamem.domain.times import iso
-from qamem.rollups import lookups, trends
+from qamem.rollups import lookups
 
-# A belief's state, unless the tests have moved on without it: nothing is then left to do.
-Status = Literal["broken", "contradicted", "stale", "trusted", "seen", "retired"]
-_ORDER: tuple[Status, ...] = get_args(Status)
+Status = policy.State
+_ORDER: tuple[Status, ...] = ("broken", "contradicted", "stale", "trusted", "seen", "retired")
 _ROWS = 200
 
 
@@ -35,10 +34,16 @@ class LocatorRow(Result):
     page_url: str | None
     finds: str | None
     status: Status
+    retired: bool  # a broken one can be this too
     passing_runs: int
     failures: int
     streak: int  # failures and misses since it last held
     last_seen: str
+
+    @property
+    def group(self) -> Status:
+        """A retired locator calls for nothing, so it is listed last even if it is broken."""
+        return "retired" if self.retired else self.status
 
 
 class Locators(Result):
@@ -49,7 +54,7 @@ class Locators(Result):
 def show(call: Call, query: Query) -> Locators:
     with call.memory.read(call.checkout) as reader:
         rows = listed(reader, query.q)
-    wanted = [row for row in rows if query.status in (None, row.status)]
+    wanted = [row for row in rows if query.status in (None, row.group)]
     return Locators(counted(rows), wanted[:_ROWS])
 
 
@@ -59,19 +64,19 @@ def listed(reader: Reader, sought: str = "") -> list[LocatorRow]:
     with suppress(InputError):
         code = typed_locator(sought).code if words else None
     rows = [
-        row_of(reader, reader.judge(learning))
+        row_of(reader.judge(learning))
         for learning in lookups.best_facts(reader.view, "stable_locator")
         if isinstance(fact := learning.fact, LocatorFact)
         and (fact.locator == code or _holds(fact, words))
     ]
-    return sorted(rows, key=lambda row: _ORDER.index(row.status))
+    return sorted(rows, key=lambda row: _ORDER.index(row.group))
 
 
 def counted(rows: list[LocatorRow]) -> dict[Status, int]:
-    return dict(Counter(row.status for row in rows))
+    return dict(Counter(row.group for row in rows))
 
 
-def row_of(reader: Reader, belief: Belief) -> LocatorRow:
+def row_of(belief: Belief) -> LocatorRow:
     fact, tally = belief.learning.fact, belief.learning.tally
     assert isinstance(fact, LocatorFact)
     return LocatorRow(
@@ -79,7 +84,8 @@ def row_of(reader: Reader, belief: Belief) -> LocatorRow:
         locator=fact.locator,
         page_url=fact.page,
         finds=element_words(fact.element),
-        status=_status(reader, belief),
+        status=policy.state_of(belief),
+        retired=belief.retired,
         passing_runs=tally.support,
         failures=tally.failures,
         streak=tally.streak,
@@ -90,14 +96,3 @@ def row_of(reader: Reader, belief: Belief) -> LocatorRow:
 def _holds(fact: LocatorFact, words: list[str]) -> bool:
     text = f"{fact.locator} {fact.page or ''} {element_words(fact.element) or ''}".casefold()
     return all(word in text for word in words)
-
-
-def _status(reader: Reader, belief: Belief) -> Status:
-    state = belief.state
-    assert state != "unverified" and state != "merged"  # a locator is neither
-    if belief.broken or belief.freshness == "removed":
-        marks: tuple[Mark, ...] = ("failed", "missed") if belief.streak else ("support", "held")
-        waiting = (trends.tests_not_passed_since(reader.view, belief.learning.id, m) for m in marks)
-        if all(is_deleted(reader, *test) for tests in waiting for test in tests):
-            return "retired"
-    return state

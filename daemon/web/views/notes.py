@@ -9,7 +9,7 @@ from qamem.daemon.registry import Arguments, Result
 _LINES = 500
 
 
-class Note(Result):
+class NoteRow(Result):
     line: str
     accepted: bool
     stale: bool
@@ -21,7 +21,7 @@ class Note(Result):
 
 class Notes(Result):
     file: str
-    notes: list[Note]
+    notes: list[NoteRow]
     more: bool
 
 
@@ -29,7 +29,7 @@ def show(call: Call, query: Arguments) -> Notes:
     with call.memory.read(call.checkout) as reader:
         lines = chain(notes.file_lines(reader), notes.insight_lines(reader))
         found = [
-            Note(said.line, said.accepted, said.stale, said.reason, said.evidence, source, spec)
+            NoteRow(said.line, said.accepted, said.stale, said.reason, said.evidence, source, spec)
             for said, source, spec in islice(lines, _LINES + 1)
         ]
     return Notes(notes.LEARNINGS_FILE, found[:_LINES], more=len(found) > _LINES)

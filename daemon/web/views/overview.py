@@ -4,14 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from qamem.daemon.audit import rows
-from qamem.daemon.audit.rows import RunRef, Subject
 from qamem.daemon.calls import Call
-from qamem.daemon.queries.deleted_tests import is_deleted
+from qamem.daemon.queries import rows
+from qamem.daemon.queries.rows import RunRef, Subject
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.store.indexer import IndexStatus
 from qamem.daemon.store.reader import Reader
-from qamem.daemon.tools.graph import Summary, summary_of
+from qamem.daemon.tools.graph import GraphSummary, summary_of
 from qamem.daemon.web.views import locators
 from qamem.daemon.web.views.locators import LocatorRow, Status
 from qamem.domain.learning.facts import FactType, FailureFact, FragileFact
@@ -29,7 +28,7 @@ class Query(Arguments):
     utc_offset_minutes: Annotated[int, Meta(ge=-1440, le=1440)] = 0
 
 
-class Failure(Result):
+class FailureRow(Result):
     subject: Subject
     title: str
     runs: int
@@ -63,12 +62,12 @@ class Overview(Result):
     counts: dict[Status, int]
     failing_locators: list[LocatorRow]
     stale_locators: list[LocatorRow]
-    failures: list[Failure]
+    failures: list[FailureRow]
     ongoing_failures: int
     flaky: list[FlakyTest]
     flaky_tests: int
     trend: Trend
-    summary: Summary
+    summary: GraphSummary
     index: IndexStatus
 
 
@@ -83,7 +82,7 @@ def show(call: Call, query: Query) -> Overview:
         return Overview(
             latest_runs=[rows.run_ref(run) for run in latest if run],
             counts=locators.counted(known),
-            failing_locators=[r for r in known if r.status in ("broken", "contradicted")][:_ROWS],
+            failing_locators=[r for r in known if r.group in ("broken", "contradicted")][:_ROWS],
             stale_locators=[row for row in known if row.status == "stale"][:_ROWS],
             failures=failures[:_ROWS],
             ongoing_failures=sum(failure.ongoing for failure in failures),
@@ -95,16 +94,16 @@ def show(call: Call, query: Query) -> Overview:
         )
 
 
-def _failures(reader: Reader, newest: int) -> list[Failure]:
+def _failures(reader: Reader, newest: int) -> list[FailureRow]:
     """Those whose tests have not passed since, then those that came more than once."""
     found = []
     for each in _recent(reader.view, "failure_pattern", newest):
         waiting = trends.tests_not_passed_since(reader.view, each.id, "support")
-        ongoing = any(not is_deleted(reader, *test) for test in waiting)
+        ongoing = any(not reader.is_deleted(*test) for test in waiting)
         if isinstance(fact := each.fact, FailureFact) and (ongoing or not waiting):
             last_seen = iso(each.tally.last_seen)
             found.append(
-                Failure(rows.subject(fact), fact.title, each.tally.support, last_seen, ongoing)
+                FailureRow(rows.subject(fact), fact.title, each.tally.support, last_seen, ongoing)
             )
     notable = [failure for failure in found if failure.ongoing or failure.runs > 1]
     return sorted(notable, key=lambda failure: (not failure.ongoing, -failure.runs))
@@ -117,7 +116,7 @@ def _flaky_tests(reader: Reader, newest: int) -> list[FlakyTest]:
             for test in lookups.tests_of(reader.view, each.id):
                 flaky = FlakyTest(each.id, *test, each.fact.step, iso(each.tally.last_seen))
                 tests.setdefault(test, flaky)
-    return [flaky for test, flaky in tests.items() if not is_deleted(reader, *test)]
+    return [flaky for test, flaky in tests.items() if not reader.is_deleted(*test)]
 
 
 def _recent(view: View, kind: FactType, newest: int) -> list[Learning]:

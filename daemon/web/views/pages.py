@@ -4,9 +4,10 @@ from qamem.daemon.calls import Call
 from qamem.daemon.queries.page_models import elements_of
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.store.reader import Reader
-from qamem.daemon.web.views.locators import row_of
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import RouteFact, VisitFact, locator_id
-from qamem.domain.learning.learnings import Learning, State
+from qamem.domain.learning.learnings import Learning
+from qamem.domain.learning.policy import State
 from qamem.rollups import lookups
 
 # A layout takes the browser longer than a glance beyond this, and cannot be read either.
@@ -18,13 +19,13 @@ class Query(Arguments):
     page: str | None = None
 
 
-class Page(Result):
+class PageBox(Result):
     name: str
     visits: int
     failing_locators: int
 
 
-class Link(Result):
+class PageLink(Result):
     """All the routes from one page to another. It is broken when each of them is."""
 
     source: str
@@ -32,7 +33,7 @@ class Link(Result):
     broken: bool
 
 
-class Route(Result):
+class RouteRow(Result):
     id: str
     source: str
     target: str
@@ -41,7 +42,7 @@ class Route(Result):
     state: State
 
 
-class Element(Result):
+class MapElement(Result):
     role: str
     name: str
     locator: str | None
@@ -49,15 +50,15 @@ class Element(Result):
 
 
 class Chosen(Result):
-    page: Page
-    routes: list[Route]
-    elements: list[Element]
+    page: PageBox
+    routes: list[RouteRow]
+    elements: list[MapElement]
 
 
 class Map(Result):
     names: list[str]  # of every page, drawn or not
-    pages: list[Page]
-    links: list[Link]
+    pages: list[PageBox]
+    links: list[PageLink]
     hidden_links: int
     chosen: Chosen | None
 
@@ -85,20 +86,20 @@ def show(call: Call, query: Query) -> Map:
             names=sorted(visits),
             # In a fixed order, so that the drawing stays put from one choice to the next.
             pages=[_page(reader, visits[each]) for each in sorted(drawn)],
-            links=[Link(*ends, links[ends]) for ends in sorted(list(links)[:_DRAWN_LINKS])],
+            links=[PageLink(*ends, links[ends]) for ends in sorted(list(links)[:_DRAWN_LINKS])],
             hidden_links=max(len(links) - _DRAWN_LINKS, 0),
             chosen=_chosen(reader, visits[name], near[:_ROUTES]) if name else None,
         )
 
 
-def _page(reader: Reader, visit: Learning) -> Page:
+def _page(reader: Reader, visit: Learning) -> PageBox:
     name = str(visit.fact.page)
     failing = (
-        row_of(reader, reader.judge(each))
+        reader.judge(each)
         for each in lookups.best_facts(reader.view, "stable_locator", [name])
         if each.tally.streak
     )
-    return Page(name, visit.tally.held, sum(row.status != "retired" for row in failing))
+    return PageBox(name, visit.tally.held, sum(map(policy.needs_attention, failing)))
 
 
 def _chosen(reader: Reader, visit: Learning, routes: list[tuple[Learning, RouteFact]]) -> Chosen:
@@ -106,14 +107,14 @@ def _chosen(reader: Reader, visit: Learning, routes: list[tuple[Learning, RouteF
     return Chosen(
         page=_page(reader, visit),
         routes=[
-            Route(
+            RouteRow(
                 each.id, fact.page, fact.target, fact.locator, each.tally.support,
-                reader.judge(each).state,
+                policy.state_of(reader.judge(each)),
             )
             for each, fact in routes
         ],
         elements=[
-            Element(
+            MapElement(
                 each.role or "", each.name, each.locator,
                 each.locator and locator_id(visit.fact.page, each.locator),
             )

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import msgspec
 
-from qamem.daemon.audit import rows
-from qamem.daemon.audit.rows import RunRef, Subject
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import rows
+from qamem.daemon.queries.rows import RunRef, Subject
 from qamem.daemon.recall.recall import Reason
 from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Result
@@ -17,7 +17,8 @@ from qamem.daemon.server import dispatch
 from qamem.daemon.server.capping import capped
 from qamem.daemon.store.indexer import Part
 from qamem.daemon.tools.recall import RecallArguments, reply_to, search
-from qamem.domain.learning.learnings import State
+from qamem.domain.learning import policy
+from qamem.domain.learning.policy import State
 from qamem.domain.search.scoring import Score
 
 
@@ -52,7 +53,7 @@ def show(call: Call, query: Query) -> RecallView:
         hits = [
             Hit(
                 subject=rows.subject(each.belief.learning.fact),
-                state=each.belief.state,
+                state=policy.state_of(each.belief),
                 score=each.score.total,
                 terms=each.score,
                 coverage=each.relevance.match.coverage,

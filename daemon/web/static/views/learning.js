@@ -49,8 +49,7 @@ export function draw({ life, why, status, ticks, repair }) {
   `;
 }
 
-function verdict({ standing, verdict }, listed, repair) {
-  const status = listed && standing.state === "broken" ? "broken" : listed;
+function verdict({ standing, verdict }, status, repair) {
   // Only a live page's word brings a repair to a locator that every run bears out.
   const doubted = status === "trusted" && repair;
   const [name, tone] = STATES[status ?? standing?.state] ?? CHANGES.retracted;

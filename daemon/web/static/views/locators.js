@@ -41,7 +41,7 @@ export function locatorRow(entry) {
   const against = failures ? `${number(failures)} failed` : streak && `${number(streak)} missed`;
   const failed = against ? html`, <span class=${streak ? "ink bad" : ""}>${against}</span>` : "";
   return row(
-    badge(STATES[status]),
+    html`${badge(STATES[status])}${entry.retired && status !== "retired" ? badge(STATES.retired) : ""}`,
     html`${learningLink(id, code(locator))}${details(pageLink(pageUrl), visible(finds))}`,
     html`<p>${number(passingRuns)} passed${failed}</p>${time(entry.lastSeen)}`,
   );

@@ -42,7 +42,7 @@ export function draw(data, _, changes) {
 function headline({ counts, ongoingFailures, flakyTests }) {
   const troubles = [
     [counts.broken, "broken locator"],
-    [counts.contradicted, "locator", " in doubt"],
+    [counts.contradicted, "contradicted locator"],
     [ongoingFailures, "open failure"],
     [flakyTests, "flaky test"],
     [counts.stale, "stale locator"],

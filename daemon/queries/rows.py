@@ -1,9 +1,10 @@
-"""The values that a review, a life and a diagnosis are told in."""
+"""Parts of replies that several features share: a commit, a run, a test, a fact."""
 
 from qamem.daemon.registry import Result
-from qamem.domain.learning.changes import Kind
+from qamem.domain.learning import policy
 from qamem.domain.learning.facts import AssertionFact, Change, Fact, FailureFact, RouteFact
-from qamem.domain.learning.learnings import Belief, Mark, State
+from qamem.domain.learning.learnings import Belief, Mark
+from qamem.domain.learning.policy import State
 from qamem.domain.pages.tree import Element
 from qamem.domain.runs import Run
 from qamem.domain.times import iso
@@ -24,7 +25,10 @@ class RunRef(Result):
     started_at: str
     spec_path: str
     title: str
+    groups: tuple[str, ...]
+    project: str
     status: str | None
+    expected_to_fail: bool
     git_commit: str | None
     git_branch: str | None
 
@@ -48,32 +52,13 @@ class Subject(Result):
     label: str
 
 
-class Standing(Result):
+class BeliefRow(Result):
     state: State
     stale: bool
     support_count: int
     success_count: int
     failure_count: int
     contradiction_count: int
-
-
-class Cause(Result):
-    """The latest few runs, the edited scripts, and the reasons given for reverts."""
-
-    commit: CommitRef | None
-    runs: list[MarkedRun]
-    edits: list[str]
-    reverts: list[str]
-
-
-class Event(Result):
-    """What became of a fact. It did not exist at an end that is None."""
-
-    kind: Kind
-    subject: Subject
-    before: Standing | None
-    after: Standing | None
-    cause: Cause
 
 
 def commit_ref(view: View, position: int) -> CommitRef | None:
@@ -84,8 +69,9 @@ def commit_ref(view: View, position: int) -> CommitRef | None:
 def run_ref(run: Run) -> RunRef:
     case = run.case
     return RunRef(
-        run.id, iso(run.at), case.spec, case.title, run.status, run.git_commit, run.git_branch
-    )
+        run.id, iso(run.at), case.spec, case.title, case.groups, case.project, run.status,
+        run.expected_to_fail, run.git_commit, run.git_branch,
+    )  # fmt: skip
 
 
 def marked_run(run: Run, mark: Mark) -> MarkedRun:
@@ -114,12 +100,17 @@ def subject(fact: Fact) -> Subject:
     return Subject(fact.id, fact.type, fact.page, fact.locator, clean(_label(fact), _TEXT_LIMIT))
 
 
-def standing(belief: Belief | None) -> Standing | None:
+def belief_row(belief: Belief | None) -> BeliefRow | None:
     if belief is None:
         return None
     tally = belief.learning.tally
-    return Standing(
-        belief.state, belief.stale, tally.support, tally.held, tally.failures, belief.contradictions
+    return BeliefRow(
+        policy.state_of(belief),
+        belief.stale,
+        tally.support,
+        tally.held,
+        tally.failures,
+        belief.contradictions,
     )
 
 
