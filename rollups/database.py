@@ -1,11 +1,11 @@
 """The rollups' SQLite file: one writer, and readers that never wait for it."""
 
-from functools import cache
 import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import resources
 from pathlib import Path
 

@@ -1,10 +1,10 @@
 """No tool serves a locator that is in doubt as though it were sound."""
 
 import msgspec
-from qamem.daemon.web import views
 import pytest
 
 from qamem.daemon.store.memory import now_ms
+from qamem.daemon.web import views
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
 from qamem.domain.records import Probe

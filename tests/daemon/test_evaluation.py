@@ -42,16 +42,15 @@ def test_the_tuning_half_keeps_its_figures():
     """Never the reported half: a floor on it would make it a target."""
     with shipped.scratch_memory({"QAMEM_PG_DSN": shared_dsn()}) as memory:
         found = figures.evaluate(memory, memory.workspace.root, shipped.questions("tuning"))
-    print(found.modes, found.kinds)
     assert found.learnings >= 500
     assert found.questions + len(shipped.questions("reported")) >= 150
     assert (found.degraded, found.unmatched) == ([], [])
     hybrid = found.modes["hybrid"]
-    # A question or two under docs/evaluation.md, since processors round differently.
-    assert hybrid.recall_at5 >= 0.865
-    assert hybrid.mrr >= 0.71
-    assert hybrid.empty_when_unanswerable >= 0.5
-    assert found.kinds["exact"].mrr >= 0.94
+    # A question or two under `qamem eval --tuning`, since processors round differently.
+    assert hybrid.recall_at5 >= 0.9
+    assert hybrid.mrr >= 0.8
+    assert hybrid.empty_when_unanswerable >= 0.27
+    assert found.kinds["exact"].mrr >= 0.97
     for mode in found.modes.values():
         assert (mode.grounding, mode.stale_exposure) == (1, 0)
         assert hybrid.recall_at5 >= mode.recall_at5

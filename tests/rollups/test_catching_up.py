@@ -2,19 +2,18 @@
 
 import subprocess
 import sys
-from contextlib import closing
-from qamem.rollups import database
-from qamem.domain.learning import extraction
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qamem.domain.base import sealed
+from qamem.domain.learning import extraction
 from qamem.domain.records import Decision
 from qamem.domain.runs import Case, Failure, Observation, Step
-from qamem.rollups import Rollups
+from qamem.rollups import Rollups, database
 from tests.support.beliefs import contents, selectors
 from tests.support.records import record, step
 
