@@ -254,6 +254,8 @@ def test_every_attempt_has_a_reason_and_is_logged_without_its_question(local):
 
 def test_the_log_of_attempts_is_bounded(tmp_path):
     for _ in range(6000):
-        attempts.record(tmp_path, attempts.RecallAttempt("now", "ok", "hybrid", [], ["x" * 99], 1, 1, 3))
+        attempts.record(
+            tmp_path, attempts.RecallAttempt("now", "ok", "hybrid", [], ["x" * 99], 1, 1, 3)
+        )
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2.1 * attempts.MAX_BYTES
     assert attempts.summary(tmp_path).total_ms.median == 3

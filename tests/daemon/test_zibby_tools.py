@@ -114,7 +114,11 @@ def test_a_page_is_judged_again_only_after_a_commit_or_a_save(local, monkeypatch
     with mock.patch.object(Reader, "judge_all", side_effect=AssertionError):
         assert stale() == [False]
     for text, expected in [
-(f"{source};", [True]), (source, [False]), (None, []), (source, [False])]:
+        (f"{source};", [True]),
+        (source, [False]),
+        (None, []),
+        (source, [False]),
+    ]:
         local.write(spec, text) if text else (local.root / spec).unlink()
         assert stale() == expected
     local.ingest_records(record(step("click", "#back"), scripts=scripts))
