@@ -27,7 +27,7 @@ _TASKS = {
     "Repair": "explain verify",
     "Audit": "log diff why sql tag eval",
     "Correct": "revert consolidate purge",
-    "Share": "remote push pull clone export import",
+    "Share": "remote push pull clone send export import",
     "Maintain": "status doctor check compact stop",
 }
 

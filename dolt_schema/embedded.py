@@ -1,5 +1,7 @@
 """The default engine: doltlite, with the whole store in one file."""
 
+import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,20 +16,36 @@ from qamem.dolt_schema.engine import (
     Cell,
     Commit,
     EngineError,
+    EngineKind,
     Row,
     Rows,
+    marks,
 )
 from qamem.dolt_schema.libdoltlite import Connection
+from qamem.domain.errors import StoreError
 from qamem.domain.times import from_iso
 
 _ROWS_AT_ONCE = 2000
+# A file starts with these four bytes, and then the number of its format.
+_MAGIC, FILE_FORMAT = b"CTLD", 12
 
 
 class Embedded:
-    def __init__(self, path: Path) -> None:
+    kind: EngineKind = "doltlite"
+
+    def __init__(self, path: Path, *, lazy: bool = False) -> None:
         self.place = str(path)
         self._path = path
-        self._connection = _connect(path)
+        self._connection = _connect(path, lazy=lazy)
+
+    @classmethod
+    def lazy_clone(cls, path: Path, url: str) -> "Embedded":
+        """A scratch clone that fetches each piece of the remote only when it is read."""
+        with closing(Connection(path)) as empty:
+            empty.run("SELECT dolt_clone('--lazy', ?)", [url])
+        engine = cls(path, lazy=True)
+        engine.run("PRAGMA synchronous = OFF")
+        return engine
 
     @classmethod
     def create(cls, path: Path, fill: Callable[["Embedded"], None]) -> None:
@@ -43,13 +61,26 @@ class Embedded:
         self._connection.close()
 
     def run(self, sql: str, parameters: Sequence[Cell] = ()) -> Rows:
-        return self._connection.run(sql, parameters)
+        try:
+            return self._connection.run(sql, parameters)
+        except EngineError as error:
+            # doltlite sets up none of its own functions on a file that it cannot read through.
+            if re.match(r"no such (function|table|module): (dolt_|active_branch)", str(error)):
+                raise EngineError("it is damaged: its history cannot be read", "damaged") from None
+            raise
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
         cells = ", ".join(f"value ->> {place}" for place in range(len(columns)))
         sql = f"INSERT INTO {table} ({', '.join(columns)}) SELECT {cells} FROM jsonb_each(?)"
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             self.run(sql, [msgspec.json.encode(rows[start : start + _ROWS_AT_ONCE]).decode()])
+
+    def select(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> list[Row]:
+        return self._read(
+            f"SELECT json_array({', '.join(columns)}) FROM {table} "
+            f"WHERE {columns[0]} IN (SELECT value FROM json_each(?))",
+            [msgspec.json.encode(keys).decode()],
+        )
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -74,8 +105,10 @@ class Embedded:
         return user_query.ask(self._path, sql, limit, seconds)
 
     def call(self, procedure: str, *arguments: str) -> Cell:
-        marks = ", ".join("?" * len(arguments))
-        return self.run(f"SELECT dolt_{procedure}({marks})", arguments).rows[0][0]
+        return self.run(f"SELECT dolt_{procedure}({marks(arguments)})", arguments).rows[0][0]
+
+    def another(self) -> "Embedded":
+        return Embedded(self._path)
 
     def log(self, start: str, limit: int | None) -> list[Commit]:
         found = self._read(
@@ -120,8 +153,9 @@ class Embedded:
         """Rows that come as one JSON array each, which spares a foreign call for every cell."""
         return [tuple(msgspec.json.decode(str(row))) for (row,) in self.run(sql, parameters).rows]
 
-    def remote_url(self, location: Path) -> str:
-        return f"file://{location / 'memory.db' if location.is_dir() else location}"
+    def for_pushing(self, scratch: Path) -> "Embedded":
+        """A push locks its file for as long as the remote takes, so it is made from a copy."""
+        return Embedded(Path(shutil.copyfile(self._path, scratch / self._path.name)))
 
     def backup(self, target: Path) -> Path:
         copy = target.with_name(f"{target.name}.db")
@@ -141,8 +175,20 @@ class Embedded:
         return [str(line) for (line,) in found.rows if line != "ok"]
 
 
-def _connect(path: Path) -> Connection:
-    connection = Connection(path)
+def refuse_newer_file(path: Path) -> None:
+    """doltlite would call it "not a database"."""
+    with path.open("rb") as file:
+        start = file.read(8)
+    found = int.from_bytes(start[4:], "little")
+    if start.startswith(_MAGIC) and FILE_FORMAT < found < 256:
+        raise StoreError(
+            f"{path} was written by a newer doltlite: it has file format {found}, and this one "
+            f"reads {FILE_FORMAT}. Upgrade qamem. Nothing was changed."
+        )
+
+
+def _connect(path: Path, *, lazy: bool = False) -> Connection:
+    connection = Connection(path, lazy=lazy)
     try:
         if connection.run("SELECT doltlite_engine()").rows != [("prolly",)]:
             raise EngineError("it is a plain SQLite file, with no history", "damaged")

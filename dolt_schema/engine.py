@@ -5,7 +5,7 @@ Dolts spell differently. Everything else in this package is written once, agains
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -17,7 +17,10 @@ from qamem.domain.times import iso
 
 Cell = str | int | float | None
 Row = tuple[Cell, ...]
-Trouble = Literal["busy", "damaged", "disk", "forbidden", "read_only", "timeout", "unreachable"]
+EngineKind = Literal["doltlite", "dolt"]
+Trouble = Literal[
+    "busy", "damaged", "disk", "forbidden", "not_admin", "read_only", "timeout", "unreachable",
+]  # fmt: skip
 
 AUTHOR_NAME, AUTHOR_EMAIL = "qamem", "qamem@localhost"
 # Of the functions whose names start with `dolt`, those that a user's query may call.
@@ -26,10 +29,14 @@ READING_FUNCTIONS = frozenset({
     "dolt_hashof_table", "dolt_log", "dolt_merge_base", "dolt_patch", "dolt_reflog",
     "dolt_schema_diff", "dolt_version", "doltlite_engine",
 })  # fmt: skip
-_FIXES: dict[Trouble | None, str] = {
+FIXES: dict[Trouble | None, str] = {
     "busy": "Another program is writing to it. Close that program, and try again.",
-    "damaged": "Put back a backup, or move it away and `qamem clone` from a remote.",
+    "damaged": "Put back a backup, or move the store away and `qamem clone` from a remote.",
     "disk": "Is the disk full? Free some space, and try again. What it held is safe.",
+    "not_admin": (
+        "On a Dolt server, remotes, fetch, push, backup and compact need admin rights. Ask for "
+        "GRANT EXECUTE ON PROCEDURE of dolt_remote, dolt_fetch, dolt_push, dolt_backup and dolt_gc."
+    ),
     "read_only": "Check that you may write to it and to its folder. What it held is safe.",
     "unreachable": "Check that the Dolt server is running, and try again.",
 }
@@ -38,7 +45,7 @@ _FIXES: dict[Trouble | None, str] = {
 class EngineSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`path` and `url` are for Dolt: a repository to serve, or else a server that is running."""
 
-    engine: Literal["doltlite", "dolt"] = "doltlite"
+    engine: EngineKind = "doltlite"
     path: str | None = None
     url: str | None = None
 
@@ -69,6 +76,9 @@ class Database(Protocol):
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None: ...
 
+    def select(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> list[Row]:
+        """The present rows whose first column, of those given, is among a few hundred keys."""
+
     def transaction(self) -> AbstractContextManager[None]:
         """Rolled back on any exception."""
 
@@ -83,10 +93,14 @@ class Database(Protocol):
 class Engine(Database, Protocol):
     """A commit is named here by HEAD or by its full hash, and never in a user's words."""
 
+    kind: EngineKind
     place: str  # how a message names the store
 
     def call(self, procedure: str, *arguments: str) -> Cell:
         """Call `dolt_<procedure>`, and return the first thing that it returns."""
+
+    def another(self) -> "Engine":
+        """A second connection, for long work that must hold up nothing on this one."""
 
     def log(self, start: str, limit: int | None) -> list[Commit]:
         """`start` and its ancestors, each before its parents."""
@@ -98,8 +112,8 @@ class Engine(Database, Protocol):
     ) -> list[Row]:
         """A column that the table lacked at `new` reads as NULL."""
 
-    def remote_url(self, location: Path) -> str:
-        """The URL of a remote kept in the file system."""
+    def for_pushing(self, scratch: Path) -> "Engine":
+        """As `another`, for a push. It may use the folder."""
 
     def backup(self, target: Path) -> Path:
         """Copy the store with its history to `target`, plus any suffix; return where it went."""
@@ -122,6 +136,10 @@ def hash_of(engine: Engine, ref: str) -> str | None:
         raise
 
 
+def marks(values: Sized) -> str:
+    return ", ".join("?" * len(values))
+
+
 def commit_all(engine: Engine, message: str, at: int, *flags: str) -> str:
     text = re.sub(r"[\0\ud800-\udfff]", "\ufffd", message).strip() or "(no message)"
     return str(engine.call("commit", "-A", *flags, "--date", iso(at)[:19] + "Z", "-m", text))
@@ -133,8 +151,8 @@ def explained(place: str) -> Iterator[None]:
     try:
         yield
     except EngineError as error:
-        message = f"{place}: {str(error).rstrip('.')}. {_FIXES.get(error.trouble, '')}"
+        message = f"{place}: {str(error).rstrip('.')}. {FIXES.get(error.trouble, '')}"
         raise StoreError(message.strip()) from error
     except OSError as error:
-        fix = _FIXES["read_only" if isinstance(error, PermissionError) else "disk"]
+        fix = FIXES["read_only" if isinstance(error, PermissionError) else "disk"]
         raise StoreError(f"{error.filename or place}: {error.strerror}. {fix}") from error

@@ -14,7 +14,7 @@ import msgspec
 
 from qamem.dolt_schema import migrations
 from qamem.dolt_schema.engine import Commit
-from qamem.dolt_schema.rows import rows_of
+from qamem.dolt_schema.rows import check_fit
 from qamem.dolt_schema.tables import RECORD_TABLES, TABLE_OF
 from qamem.domain.base import Record, sealed
 from qamem.domain.errors import InputError
@@ -80,20 +80,20 @@ def read(content: bytes, name: str) -> list[Chapter]:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         raise _refusal(name, f"it is not text ({error.reason})") from None
-    reader, decoder = _Reader(), json.JSONDecoder()
+    parser, decoder = _ExportParser(), json.JSONDecoder()
     place = _skip(text, 0)
     while place < len(text):
         try:
             value, end = decoder.raw_decode(text, place)
-            reader.take(value)
+            parser.take(value)
         except (ValueError, TypeError, OverflowError, RecursionError, InputError) as error:
             line = text.count("\n", 0, place) + 1
             raise _refusal(name, f"line {line}: {_cause(error)}") from None
         place = _skip(text, end)
-    if not reader.ended:
-        cause = "it ends early. Was the export interrupted?" if reader.begun else "it is empty"
+    if not parser.ended:
+        cause = "it ends early. Was the export interrupted?" if parser.begun else "it is empty"
         raise _refusal(name, cause)
-    return reader.chapters
+    return parser.chapters
 
 
 def _skip(text: str, place: int) -> int:
@@ -111,7 +111,7 @@ def _refusal(name: str, cause: str) -> InputError:
     return InputError(f"{name}: {cause}{stop} Nothing was stored from it.")
 
 
-class _Reader:
+class _ExportParser:
     def __init__(self) -> None:
         self.chapters: list[Chapter] = []
         self.begun = self.ended = False
@@ -158,5 +158,5 @@ def _record(table_name: str, fields: dict[str, Any]) -> Record:
             "the record does not fit its key, so it was changed after the export. "
             "To take text out of a memory, use `qamem purge`"
         )
-    rows_of(table, [record])
+    check_fit(record)
     return record

@@ -11,7 +11,7 @@ _PAGES = (8, 128, 2048, None)
 _REF_HELP = "Give a hash from `qamem log`, HEAD~2, a tag, or a time such as 2026-05-15T14:00Z."
 
 
-class History:
+class CommitGraph:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._known: dict[str, Commit] = {}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qamem.dolt_schema.engine import Engine, hash_of
-from qamem.dolt_schema.history import History
+from qamem.dolt_schema.history import CommitGraph
 from qamem.domain.errors import StoreError
 
 
@@ -32,7 +32,7 @@ class LastHead:
         except (OSError, ValueError):
             return
         reached = str(hash_of(engine, "HEAD"))
-        if project in (noted, None) and History(engine).path(head, reached) is None:
+        if project in (noted, None) and CommitGraph(engine).path(head, reached) is None:
             raise StoreError(
                 f"{engine.place} has lost its latest commits: it last reached {head[:8]}, and now "
                 "opens at an older one. Was it truncated, or replaced by an older copy? Put back a "

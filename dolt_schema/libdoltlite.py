@@ -19,7 +19,7 @@ from qamem.domain.errors import StoreError
 
 _ROW, _DONE = 100, 101
 _INTEGER, _FLOAT, _TEXT, _BLOB = 1, 2, 3, 4
-_OPEN_READ_ONLY, _OPEN_OR_CREATE = 1, 6
+_OPEN_READ_ONLY, _OPEN_OR_CREATE, _OPEN_URI = 1, 6, 64
 _COPY_THE_VALUE = c_void_p(-1)
 _BUSY_TIMEOUT_MS = 10_000
 _LIMIT_LENGTH, _LONGEST_VALUE = 0, 16 << 20
@@ -75,12 +75,15 @@ def library() -> ctypes.CDLL:
 class Connection:
     """One connection to a file. The caller keeps two threads from using it at once."""
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False, lazy: bool = False) -> None:
         self._lib = library()
         self._handle = c_void_p()
         flags = _OPEN_READ_ONLY if read_only else _OPEN_OR_CREATE
+        name = bytes(path)
+        if lazy:
+            name, flags = f"{path.as_uri()}?lazy_origin=1".encode(), flags | _OPEN_URI
         try:
-            self._check(self._lib.sqlite3_open_v2(bytes(path), byref(self._handle), flags, None))
+            self._check(self._lib.sqlite3_open_v2(name, byref(self._handle), flags, None))
         except EngineError:
             self.close()
             raise
@@ -177,4 +180,7 @@ class Connection:
     def _check(self, code: int) -> None:
         if code:
             message = self._lib.sqlite3_errmsg(self._handle).decode(errors="replace")
-            raise EngineError(message, _TROUBLES.get(code & 0xFF))
+            trouble = _TROUBLES.get(code & 0xFF)
+            raise EngineError(
+                f"it is damaged ({message})" if code & 0xFF == 11 else message, trouble
+            )

@@ -7,6 +7,7 @@ clones that each run it therefore make the same change, and still merge.
 import re
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,20 +23,27 @@ class Migration:
     name: str
     script: Path
 
-    def apply(self, database: Database) -> None:
-        plain = re.sub(r"--.*", "", self.script.read_text(encoding="utf-8"))
-        for statement in filter(str.strip, plain.split(";")):
-            database.run(statement)
-        if self.format == 1:
-            database.insert("project", ["id"], [("prj_" + secrets.token_hex(8),)])
-        database.insert("migrations", ["format", "name"], [(self.format, self.name)])
-
 
 _FORMATS = Path(__file__).with_name("formats")
 MIGRATIONS = [
     Migration(1, "Create the memory", _FORMATS / "1.sql"),
     Migration(2, "Record more of each run, and repeated passes once", _FORMATS / "2.sql"),
 ]
+
+
+def apply(database: Database, pending: Sequence[Migration]) -> None:
+    """A server commits each change of a table by itself, so this can go on where it was cut off."""
+    for migration in pending:
+        plain = re.sub(r"--.*", "", migration.script.read_text(encoding="utf-8"))
+        for statement in filter(None, map(str.strip, plain.split(";"))):
+            if adding := re.match(r"ALTER TABLE (\w+) ADD COLUMN (\w+)", statement):
+                columns = database.run(f"SELECT * FROM {adding[1]} LIMIT 0").columns
+                if adding[2] in columns:
+                    continue
+            database.run(statement)
+    if pending[0].format == 1:
+        database.insert("project", ["id"], [("prj_" + secrets.token_hex(8),)])
+    database.insert("migrations", ["format", "name"], [(m.format, m.name) for m in pending])
 
 
 def format_at(engine: Engine, ref: str) -> int:
@@ -61,8 +69,8 @@ def refuse_newer(found: int, place: str) -> None:
         )
 
 
-def migrate(engine: Engine, folder: Path) -> None:
-    """Bring a store to the latest format, after a backup in `folder`."""
+def migrate(engine: Engine, folder: Path | None) -> None:
+    """Bring a store to the latest format, after a backup in `folder` if one is given."""
     found = format_at(engine, "HEAD")
     # A server may have been cut off while making the tables, of which the ledger is the first.
     if not found and (tables := engine.tables()) and "migrations" not in tables:
@@ -73,11 +81,10 @@ def migrate(engine: Engine, folder: Path) -> None:
     pending = [migration for migration in MIGRATIONS if migration.format > found]
     if not pending:
         return
-    if found:
+    if found and folder:
         (folder / BACKUPS).mkdir(exist_ok=True)
         engine.backup(folder / BACKUPS / f"format-{found}")
     with engine.transaction():
-        for migration in pending:
-            migration.apply(engine)
+        apply(engine, pending)
         name = pending[-1 if found else 0].name
         commit_all(engine, f"{name} (format {pending[-1].format})", time.time_ns() // 1_000_000)

@@ -15,8 +15,9 @@ from urllib.parse import unquote, urlsplit
 import pymysql
 from pymysql.cursors import Cursor
 
-from qamem.dolt_schema.engine import Cell, EngineError, Row, Rows, Trouble
-from qamem.dolt_schema.statements import reading_only
+from qamem.dolt_schema.engine import Cell, EngineError, Row, Rows, Trouble, marks
+from qamem.dolt_schema.statements import reading_only, with_tables
+from qamem.dolt_schema.views import full_tables
 from qamem.domain.errors import InputError
 
 Link: TypeAlias = "pymysql.Connection[Cursor]"
@@ -30,7 +31,7 @@ _TROUBLES: dict[object, Trouble] = {
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     host: str
     port: int
     user: str
@@ -39,7 +40,7 @@ class Address:
     tls: bool = False
 
     @classmethod
-    def from_url(cls, url: str) -> "Address":
+    def from_url(cls, url: str) -> "ServerAddress":
         with suppress(ValueError):
             parts = urlsplit(url)
             database = unquote(parts.path.strip("/"))
@@ -74,14 +75,13 @@ class Address:
     def create_database(self) -> None:
         """Unless it exists: a user who was given one may have no right to make any."""
         if (self.database,) not in self.ask("SHOW DATABASES").rows:
-            name = self.database.replace("`", "``")
-            self.ask(f"CREATE DATABASE `{name}` COLLATE utf8mb4_0900_bin")
+            self.ask(f"CREATE DATABASE {_quoted(self.database)} COLLATE utf8mb4_0900_bin")
 
 
 class MySQL:
     """`locate` says where the server is now, and may start it."""
 
-    def __init__(self, locate: Callable[[], Address]) -> None:
+    def __init__(self, locate: Callable[[], ServerAddress]) -> None:
         self._locate = locate
         self._link: Link | None = None
         self._in_transaction = False
@@ -107,9 +107,13 @@ class MySQL:
         return _run(self._live(), sql, parameters)
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        marks = ", ".join(["%s"] * len(columns))
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})"
         with _translated(), self._live().cursor() as cursor:
-            cursor.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
+            cursor.executemany(sql.replace("?", "%s"), rows)
+
+    def select(self, table: str, columns: Sequence[str], keys: Sequence[str]) -> list[Row]:
+        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} IN ({marks(keys)})"
+        return self.run(sql, keys).rows
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -133,6 +137,8 @@ class MySQL:
         statement, address, late = reading_only(sql), self._locate(), threading.Event()
         with closing(address.connect(seconds + _CONNECT_SECONDS)) as link:
             [session] = _run(link, "SELECT CONNECTION_ID()").rows
+            schema = _quoted(address.database)
+            statement = with_tables(statement, full_tables(schema, lambda sql: _run(link, sql)))
             _run(link, "SET sql_select_limit = ?", [limit])
             _run(link, "START TRANSACTION READ ONLY")
 
@@ -157,6 +163,10 @@ def _run(link: Link, sql: str, parameters: Sequence[Cell] = ()) -> Rows:
         cursor.execute(sql.replace("?", "%s") if parameters else sql, parameters or None)
         names = [column[0] for column in cursor.description or ()]
         return Rows(names, [tuple(map(_cell, row)) for row in cursor.fetchall()])
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
 def _cell(value: Any) -> Cell:

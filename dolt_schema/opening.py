@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qamem.dolt_schema import migrations
-from qamem.dolt_schema.embedded import Embedded
+from qamem.dolt_schema.embedded import Embedded, refuse_newer_file
 from qamem.dolt_schema.engine import Engine, EngineSettings, explained
 from qamem.dolt_schema.last_head import LastHead
 from qamem.dolt_schema.store import Store
@@ -22,6 +22,9 @@ def open_store(folder: Path, settings: EngineSettings = _DEFAULTS) -> Store:
     last_head = LastHead(folder / f"{settings.engine}.head")
     with explained(str(folder / FILE)):
         folder.mkdir(parents=True, exist_ok=True)
+        # Drafts and scratch copies that a kill has left. Only the one writer opens a store.
+        for draft in (*folder.glob("new-*"), *folder.glob(f"{migrations.BACKUPS}/new-*")):
+            shutil.rmtree(draft, ignore_errors=True)
         if settings.engine == "doltlite":
             engine = _embedded(folder / FILE, last_head)
         else:
@@ -51,21 +54,19 @@ def replace_store(folder: Path, fill: Callable[[Store], object]) -> None:
 
 
 def _embedded(path: Path, last_head: LastHead) -> Engine:
-    # Drafts of a store or of a backup that a kill has left. Only the one writer opens a store.
-    for draft in (*path.parent.glob("new-*"), *path.parent.glob(f"{migrations.BACKUPS}/new-*")):
-        shutil.rmtree(draft, ignore_errors=True)
     if not path.exists():
         last_head.forget()
         Embedded.create(path, lambda draft: migrations.migrate(draft, path.parent))
+    refuse_newer_file(path)
     return Embedded(path)
 
 
 def _served(folder: Path, settings: EngineSettings, last_head: LastHead) -> Engine:
-    from qamem.dolt_schema.mysql import Address
+    from qamem.dolt_schema.mysql import ServerAddress
     from qamem.dolt_schema.server import DoltServer
 
     if settings.url:
-        address = Address.from_url(settings.url)
+        address = ServerAddress.from_url(settings.url)
         with explained(str(address)):
             return DoltServer.given(address)
     given = Path(settings.path).expanduser() if settings.path else folder / "dolt" / "memory"

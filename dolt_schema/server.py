@@ -1,10 +1,11 @@
-"""The server engine: every statement that is Dolt's own, and so cannot be tried on MySQL.
+"""The server engine: every statement that is Dolt's own.
 
 Table functions take only literals, which is what PyMySQL makes of parameters.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from qamem.dolt_schema.engine import (
@@ -13,25 +14,30 @@ from qamem.dolt_schema.engine import (
     Cell,
     Commit,
     EngineError,
+    EngineKind,
     Row,
     Rows,
+    marks,
 )
-from qamem.dolt_schema.mysql import Address, MySQL
+from qamem.dolt_schema.mysql import MySQL, ServerAddress
 from qamem.dolt_schema.supervisor import Supervisor
 from qamem.domain.errors import StoreError
 from qamem.domain.times import from_iso
 
 
 class DoltServer(MySQL):
+    kind: EngineKind = "dolt"
+
     def __init__(
-        self, place: str, locate: Callable[[], Address], supervisor: Supervisor | None = None
+        self, place: str, locate: Callable[[], ServerAddress], supervisor: Supervisor | None = None
     ) -> None:
         super().__init__(locate)
         self.place = place
         self._supervisor = supervisor
+        self._owns_server = True
 
     @classmethod
-    def given(cls, address: Address) -> "DoltServer":
+    def given(cls, address: ServerAddress) -> "DoltServer":
         address.ask("SELECT 1")
         try:
             address.ask("SELECT DOLT_VERSION()")
@@ -50,14 +56,27 @@ class DoltServer(MySQL):
 
     def close(self) -> None:
         self.disconnect()
-        if self._supervisor:
+        if self._supervisor and self._owns_server:
             self._supervisor.close()
 
     def call(self, procedure: str, *arguments: str) -> Cell:
         if procedure == "commit":
             arguments = ("--author", f"{AUTHOR_NAME} <{AUTHOR_EMAIL}>", *arguments)
-        marks = ", ".join("?" * len(arguments))
-        return self.run(f"CALL DOLT_{procedure.upper()}({marks})", arguments).rows[0][0]
+        try:
+            found = self.run(f"CALL DOLT_{procedure.upper()}({marks(arguments)})", arguments)
+        except EngineError as error:
+            if "command denied" in str(error):
+                raise EngineError(f"DOLT_{procedure.upper()}: {error}", "not_admin") from None
+            raise
+        return found.rows[0][0]
+
+    def another(self) -> "DoltServer":
+        second = DoltServer(self.place, self._locate, self._supervisor)
+        second._owns_server = False
+        return second
+
+    def for_pushing(self, scratch: Path) -> "DoltServer":
+        return self.another()
 
     def log(self, start: str, limit: int | None) -> list[Commit]:
         sql = "SELECT * FROM DOLT_LOG(?, '--parents')"
@@ -86,10 +105,6 @@ class DoltServer(MySQL):
             found, columns = self.run(sql, [old, new, table]), [f"to_{name}" for name in columns]
         return [tuple(row.get(name) for name in columns) for row in _by_name(found)]
 
-    def remote_url(self, location: Path) -> str:
-        location.mkdir(exist_ok=True)
-        return f"file://{location}"
-
     def backup(self, target: Path) -> Path:
         """A given server writes it on its own machine."""
         self.call("backup", "sync-url", f"file://{target}")
@@ -103,11 +118,15 @@ class DoltServer(MySQL):
         if not self._supervisor:
             return None
         files = (self._supervisor.repository / ".dolt").rglob("*")
-        return sum(path.stat().st_size for path in files if path.is_file())
+        total = 0
+        for path in files:
+            with suppress(FileNotFoundError):  # the server is at work on them
+                total += path.stat().st_size if path.is_file() else 0
+        return total
 
     def damage(self) -> list[str]:
-        """Dolt's own check, `dolt fsck`, has no SQL form."""
-        return []
+        """`dolt fsck` has no SQL form, so it cannot be run for a server that is not ours."""
+        return self._supervisor.fsck() if self._supervisor else []
 
 
 def _by_name(found: Rows) -> list[dict[str, Cell]]:

@@ -6,6 +6,7 @@ what is sent: MySQL runs some of them, and Dolt has a kind that MySQL lacks.
 """
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 
 from qamem.dolt_schema.engine import READING_FUNCTIONS, EngineError
@@ -26,7 +27,7 @@ def reading_only(sql: str) -> str:
     """The statement as it is to be sent. Raises EngineError if it might do more than read."""
     tokens = [" " if match["comment"] else match[0] for match in _TOKEN.finditer(sql)]
     statement = "".join(tokens).strip().removesuffix(";")
-    words = [match[0].lower() for match in _TOKEN.finditer(statement) if not match[0].isspace()]
+    words = _words(statement)
     if next((word for word in words if word != "("), None) not in _OPENINGS:
         raise EngineError("it is not a query", "forbidden")
     for word, following in pairwise([*words, ""]):
@@ -35,6 +36,24 @@ def reading_only(sql: str) -> str:
         if _WRITING_WORD.fullmatch(word) or (following == "(" and _writes(word.strip('`"'))):
             raise EngineError(f"it has {word.upper()}", "forbidden")
     return statement
+
+
+def with_tables(statement: str, tables: Mapping[str, str]) -> str:
+    """The statement, with a query standing for each of these tables that it names.
+
+    One that asks for a table `AS OF` a commit gets the stored rows.
+    """
+    words = [word.strip("`") for word in _words(statement)]
+    named = ", ".join(f"{name} AS ({query})" for name, query in tables.items() if name in words)
+    if not named or words[0] not in ("select", "with", "(") or ("as", "of") in pairwise(words):
+        return statement
+    if own := re.match(r"with\s+(recursive\s+)?", statement, re.IGNORECASE):
+        return f"{own[0]}{named}, {statement[own.end() :]}"
+    return f"WITH {named} {statement}"
+
+
+def _words(statement: str) -> list[str]:
+    return [match[0].lower() for match in _TOKEN.finditer(statement) if not match[0].isspace()]
 
 
 def _writes(function: str) -> bool:

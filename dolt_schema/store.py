@@ -3,10 +3,11 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from qamem.dolt_schema import rows
+from qamem.dolt_schema import reading, rows
 from qamem.dolt_schema.engine import (
     Commit,
     Engine,
@@ -16,10 +17,11 @@ from qamem.dolt_schema.engine import (
     explained,
     hash_of,
 )
-from qamem.dolt_schema.history import History
+from qamem.dolt_schema.history import CommitGraph
 from qamem.dolt_schema.last_head import LastHead
 from qamem.dolt_schema.migrations import project_at
-from qamem.dolt_schema.tables import RECORD_TABLES
+from qamem.dolt_schema.tables import COLUMNS_OF
+from qamem.domain import progress
 from qamem.domain.base import Record
 from qamem.domain.errors import StoreError, UsageError
 
@@ -49,9 +51,11 @@ class Store:
     def __init__(self, engine: Engine, folder: Path, last_head: LastHead) -> None:
         self.folder = folder
         self._engine = engine
-        self._history = History(engine)
+        self._history = CommitGraph(engine)
         self._last_head = last_head
+        self._steps = reading.StepCache()
         self._lock = threading.RLock()
+        self.transferring = threading.RLock()  # one push or pull at a time; taken before any other
         with self.writing():
             self.project_id = project_at(engine, "HEAD")
 
@@ -68,6 +72,25 @@ class Store:
             yield engine
             self._last_head.write(self.project_id, self.head())
 
+    @contextmanager
+    def aside(self) -> Iterator[Engine]:
+        """A connection of one's own, on which long work holds up no other call."""
+        with explained(self._engine.place), closing(self._engine.another()) as engine:
+            yield engine
+
+    @contextmanager
+    def outgoing(self) -> Iterator[Engine]:
+        """As `aside`, for a push."""
+        with explained(self._engine.place), ExitStack() as opened:
+            try:
+                scratch = opened.enter_context(TemporaryDirectory(dir=self.folder, prefix="new-"))
+                with self._lock:
+                    engine = opened.enter_context(closing(self._engine.for_pushing(Path(scratch))))
+            except OSError:  # with no room for a copy, a push matters more than the wait
+                opened.close()
+                engine = opened.enter_context(self.reading())
+            yield engine
+
     def close(self) -> None:
         with self._lock:
             self._engine.close()
@@ -83,12 +106,27 @@ class Store:
 
     def changes(self, old: str | None, new: str) -> list[Record]:
         """The records in commit `new` that are not in `old`. The cost follows their number."""
-        with self.reading() as engine:
-            return [] if old == new else rows.added_records(engine, old, new)
+        return list(self.stream(old, new))
 
-    def stream(self, old: str | None, new: str) -> Iterator[Record]:
-        """As `changes`: page views and discoveries, then observations by key, then the rest."""
-        yield from self.changes(old, new)
+    def stream(self, old: str | None, new: str, *, afresh: bool = False) -> Iterator[Record]:
+        """As `changes`, a few hundred at a time, with other calls going on between.
+
+        Tables come in the order of `RECORD_TABLES`, and their records in the order of their keys.
+        `afresh` reads even the shared steps that are already in memory.
+        """
+        if old == new:
+            return
+        with self.aside() if old is None else self.reading() as engine:
+            added = reading.added_keys(engine, old, new)
+        steps = reading.StepCache() if afresh else self._steps
+        total = sum(len(keys) for _, keys in added)
+        with progress.counted("Reading history", "records", total) as advance:
+            for table, keys in added:
+                for batch in rows.batches(keys):
+                    with self.reading() as engine:
+                        records = reading.records_at(engine, new, table, batch, steps)
+                    yield from records
+                    advance(len(batch))
 
     def is_empty(self) -> bool:
         with self.reading() as engine:
@@ -155,11 +193,8 @@ class Store:
                     f"SQL here is read-only, one query at a time, and this is refused ({error}). "
                     "To take a commit back, use `qamem revert`."
                 ) from None
-            tables = ", ".join(
-                t.name for each in RECORD_TABLES for t in (each, *each.parts.values())
-            )
             raise StoreError(
-                f"The query failed: {error}. The tables are {tables}, "
+                f"The query failed: {error}. The tables are {', '.join(sorted(COLUMNS_OF))}, "
                 "dolt_log and dolt_diff_<table>."
             ) from None
 

@@ -6,6 +6,7 @@ command needs no password: it finds a running server through the repository.
 """
 
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -16,11 +17,12 @@ import time
 from pathlib import Path
 
 from qamem.dolt_schema.engine import AUTHOR_EMAIL, AUTHOR_NAME, EngineError
-from qamem.dolt_schema.mysql import Address
+from qamem.dolt_schema.mysql import ServerAddress
 from qamem.domain.errors import StoreError
 
 _START_SECONDS = 60
 _STOP_SECONDS = 10
+_OLDEST = (1, 46)
 _LOOPBACK = "127.0.0.1"
 # The pipe on standard input closes however its writer ends, and the server is then told to stop.
 _TETHER = 'exec 9<&0; "$@" & pid=$!; (cat <&9; kill $pid) & wait $pid; kill 0'
@@ -44,7 +46,7 @@ class Child:
     def running(self) -> bool:
         return self._shell.poll() is None
 
-    def wait_for(self, address: Address) -> None:
+    def wait_for(self, address: ServerAddress) -> None:
         """Return once it lets us in. Otherwise stop it, and say why."""
         deadline, cause = time.monotonic() + _START_SECONDS, "it ended at once"
         while self.running and time.monotonic() < deadline:
@@ -87,10 +89,10 @@ class Supervisor:
         self._state = state
         self._environ = os.environ | {"DOLT_DISABLE_EVENT_FLUSH": "1"}
         self._lock = threading.Lock()
-        self._serving: tuple[Child, Address] | None = None
+        self._serving: tuple[Child, ServerAddress] | None = None
         self._closed = False
 
-    def address(self) -> Address:
+    def address(self) -> ServerAddress:
         """Start the server, or start it again if it has ended."""
         with self._lock:
             if self._closed:
@@ -105,20 +107,30 @@ class Supervisor:
             self._closed = True
             self._stop()
 
+    def fsck(self) -> list[str]:
+        """What Dolt's own check finds. It only reads, so the server goes on meanwhile."""
+        try:
+            self._dolt("fsck", "--quiet", seconds=None)
+        except EngineError as error:
+            return [line for line in str(error).splitlines() if line.strip()]
+        return []
+
     def _stop(self) -> None:
         serving, self._serving = self._serving, None
         if serving:
             serving[0].stop()
 
-    def _start(self) -> tuple[Child, Address]:
+    def _start(self) -> tuple[Child, ServerAddress]:
         if not (self.repository / ".dolt").is_dir():
             self.repository.mkdir(parents=True, exist_ok=True)
             self._dolt("init", "--name", AUTHOR_NAME, "--email", AUTHOR_EMAIL, "-b", "main")
-        self._dolt("config", "--local", "--add", "metrics.disabled", "true")
+        for setting in ("metrics.disabled", "versioncheck.disabled"):
+            self._dolt("config", "--local", "--add", setting, "true")
+        refuse_old(self._dolt("version"))
         shutil.rmtree(self._state, ignore_errors=True)
         self._state.mkdir(mode=0o700)
         password = secrets.token_urlsafe(24)
-        address = Address(_LOOPBACK, free_port(), "root", password, self.repository.name)
+        address = ServerAddress(_LOOPBACK, free_port(), "root", password, self.repository.name)
         command = [self._program, "sql-server", "--host", _LOOPBACK, "--port", str(address.port)]
         command += ["--doltcfg-dir", str(self._state), "--loglevel", "warning"]
         environ = self._environ | {"DOLT_ROOT_PASSWORD": password, "DOLT_ROOT_HOST": "%"}
@@ -126,12 +138,24 @@ class Supervisor:
         child.wait_for(address)
         return child, address
 
-    def _dolt(self, *arguments: str) -> None:
+    def _dolt(self, *arguments: str, seconds: float | None = _START_SECONDS) -> str:
         try:
-            subprocess.run(
+            done = subprocess.run(
                 [self._program, *arguments], cwd=self.repository, env=self._environ, check=True,
-                stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_SECONDS,
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                timeout=seconds,
             )  # fmt: skip
         except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-            said = (error.stderr or b"it took too long").decode(errors="replace").strip()
+            said = (error.output or b"it took too long").decode(errors="replace").strip()
             raise EngineError(f"`dolt {arguments[0]}` failed: {said}") from None
+        return done.stdout.decode(errors="replace")
+
+
+def refuse_old(version_text: str) -> None:
+    """An older Dolt ignores DOLT_ROOT_PASSWORD, and would serve the store with no password."""
+    found = re.search(r"(\d+)\.(\d+)\.\d+", version_text)
+    if found and (int(found[1]), int(found[2])) < _OLDEST:
+        raise StoreError(
+            f"The `dolt` on PATH is version {found[0]}, which cannot be given a password at its "
+            f"start. Upgrade Dolt to {_OLDEST[0]}.{_OLDEST[1]} or later."
+        )

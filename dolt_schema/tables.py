@@ -1,12 +1,15 @@
 """Which column holds which field. The tables themselves are made by the files in `formats/`.
 
-A record with equal keys must give equal rows in every release, or clones would conflict. So a
-field added later defaults to None or to an empty collection, both of which are stored as NULL.
+A record with equal keys must give equal rows, or clones would conflict. So a field added later
+defaults to None or to an empty collection, both of which are stored as NULL.
+
+A run that did not fail is a short row. What a test repeats from pass to pass is stored once, under
+a digest of its content, and the row points at that.
 """
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import msgspec.inspect
@@ -36,7 +39,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`fields` maps a column to a field's dotted path. `parts` are fields with a table each.
+    """`fields` maps a column to a field's dotted path.
 
     `key` has the columns that identify a value which is no record, and so has no key of its own.
     """
@@ -44,7 +47,6 @@ class Table:
     name: str
     holds: type[Value]
     fields: Mapping[str, str]
-    parts: Mapping[str, "Table"] = field(default_factory=dict)
     key: tuple[str, ...] = ()
 
     @functools.cached_property
@@ -55,6 +57,19 @@ class Table:
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.key, *self.fields)
+
+
+@dataclass(frozen=True)
+class SharedTable:
+    """Columns of `test_runs` that a short row leaves NULL. Its `pointer` names their row here."""
+
+    name: str
+    pointer: str
+    columns: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("id", *self.columns)
 
 
 def _kind(holder: type[Value], path: tuple[str, ...]) -> Kind:
@@ -87,7 +102,7 @@ def _dated(*same: str, **renamed: str) -> dict[str, str]:
 
 
 # fmt: off
-_STEPS = Table("selector_history", Step, _named(
+STEPS = Table("selector_history", Step, _named(
     "page", "locator", "verdict", "action", "ok", "selector", "matcher", "negated", "expected",
     "timeout_ms", "file", "line", "low_confidence", "part",
     target_page="target", call_stack="stack",
@@ -99,24 +114,41 @@ _STEPS = Table("selector_history", Step, _named(
 TRANSITIONS = Table("page_transitions", Transition, _named(
     "kind", "via", from_page="source", to_page="target",
 ), key=("id",))
+RUNS = Table("test_runs", Observation, _named(
+    "status", "source", "attempt", "duration_ms", "expected_to_fail", "visits", "scripts",
+    "transitions", "origin", "git_commit", "git_branch", "alias", "unreached",
+    "viewport", "later_failures", "failed_requests", "mocks", "preconditions", "uncommitted",
+    id="key", started_at="at", time_window="window", cut_short="partial",
+    spec_path="case.spec", title="case.title", title_groups="case.groups",
+    playwright_project="case.project",
+    failure_class="failure.kind", failure_cause="failure.cause",
+    failure_message="failure.message", failure_locator="failure.locator",
+    failure_page="failure.page", failure_step="failure.step",
+    failure_http_status="failure.http_status", failure_page_error="failure.page_error",
+    failure_view="failure.view",
+))
+# A short row keeps these too, so that a diff names the test.
+TEST_COLUMNS = ("spec_path", "title", "playwright_project")
+SHARED_TABLES = (
+    SharedTable("run_details", "details_id", (
+        *TEST_COLUMNS, "title_groups", "alias", "scripts", "visits", "transitions", "viewport",
+        "mocks", "preconditions", "failed_requests",
+    )),
+    SharedTable("run_environments", "environment_id", (
+        "origin", "git_commit", "git_branch", "uncommitted",
+    )),
+)
+# It stands in `selector_history.test_run_id`, in place of the run's own id.
+STEPS_POINTER = "steps_id"
+POINTERS = (STEPS_POINTER, *(table.pointer for table in SHARED_TABLES))
+RUN_COLUMNS = (*RUNS.names, *POINTERS)
+# Page views and discoveries come before the runs that cite them.
 RECORD_TABLES = (
     Table("page_model", PageView, _named("page", "title", "source", "tree", id="key")),
     Table("discoveries", Discovery, _named(
         "kind", "name", "file", "details", id="key", discovery_id="id",
     )),
-    Table("test_runs", Observation, _named(
-        "status", "source", "attempt", "duration_ms", "expected_to_fail", "visits", "scripts",
-        "transitions", "origin", "git_commit", "git_branch", "alias", "unreached",
-        "viewport", "later_failures", "failed_requests", "mocks", "preconditions", "uncommitted",
-        id="key", started_at="at", time_window="window", cut_short="partial",
-        spec_path="case.spec", title="case.title", title_groups="case.groups",
-        playwright_project="case.project",
-        failure_class="failure.kind", failure_cause="failure.cause",
-        failure_message="failure.message", failure_locator="failure.locator",
-        failure_page="failure.page", failure_step="failure.step",
-        failure_http_status="failure.http_status", failure_page_error="failure.page_error",
-        failure_view="failure.view",
-    ), parts={"steps": _STEPS}),
+    RUNS,
     Table("insights", Insight, _dated(
         "category", "content", spec_path="spec", session_id="session",
     )),
@@ -133,3 +165,8 @@ RECORD_TABLES = (
 )
 # fmt: on
 TABLE_OF = {table.holds: table for table in RECORD_TABLES}
+COLUMNS_OF = {
+    **{table.name: table.names for table in (*RECORD_TABLES, STEPS, TRANSITIONS)},
+    **{table.name: table.names for table in SHARED_TABLES},
+    RUNS.name: RUN_COLUMNS,
+}

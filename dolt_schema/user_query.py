@@ -14,6 +14,7 @@ from msgspec import msgpack
 
 from qamem.dolt_schema.engine import READING_FUNCTIONS, EngineError, Rows, Trouble
 from qamem.dolt_schema.libdoltlite import Connection
+from qamem.dolt_schema.views import full_tables
 
 _START_SECONDS = 30
 # SQLite's codes for what a statement asks to do.
@@ -48,6 +49,8 @@ def answer() -> None:
     reply: _Reply
     try:
         with closing(Connection(Path(path), read_only=True)) as reader:
+            for name, query in full_tables("main", reader.run).items():
+                reader.run(f"CREATE TEMP VIEW {name} AS {query}")
             signal.setitimer(signal.ITIMER_REAL, float(seconds))
             reply = reader.run_guarded(sql, _only_reads, int(limit)), "", None
             signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,11 +1,13 @@
-"""Remotes: push, pull and clone."""
+"""Remotes: push, pull, clone and send."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
-from qamem.dolt_schema import Store
 from qamem.dolt_schema import remotes as sharing
+from qamem.dolt_schema import sending
 
 
 class Remote(Result):
@@ -21,13 +23,15 @@ class RemoteArguments(Arguments):
     name: str = "origin"
 
 
+class UrlArguments(Arguments):
+    url: str
+    user: str | None = None
+
+
 class AddArguments(Arguments):
     name: str
     url: str
-
-
-class CloneArguments(Arguments):
-    url: str
+    user: str | None = None
 
 
 class Pushed(Result):
@@ -55,7 +59,8 @@ def remotes(call: Call, arguments: Arguments) -> Remotes:
 @operation(writes=True)
 def add_remote(call: Call, arguments: AddArguments) -> Remote:
     """Name a URL or an absolute path."""
-    return Remote(arguments.name, sharing.add(call.memory.store, arguments.name, arguments.url))
+    url = sharing.add(call.memory.store, arguments.name, arguments.url, arguments.user)
+    return Remote(arguments.name, url)
 
 
 @operation(writes=True)
@@ -78,24 +83,46 @@ def push(call: Call, arguments: RemoteArguments) -> Pushed:
 def pull(call: Call, arguments: RemoteArguments) -> Pulled:
     """Merge a remote's commits."""
     call.host.memory(create=False)
-    return _take_in(call, arguments.name, lambda it: sharing.pull(it, arguments.name, call.now))
+    return _take_in(call, arguments.name, partial(sharing.pull, name=arguments.name))
 
 
 @operation(writes=True)
-def clone(call: Call, arguments: CloneArguments) -> Pulled:
+def clone(call: Call, arguments: UrlArguments) -> Pulled:
     """Fill an empty workspace from a remote, which becomes `origin`."""
-    return _take_in(call, "origin", lambda store: sharing.clone(store, arguments.url, call.now))
+    return _take_in(call, "origin", partial(sharing.clone, url=arguments.url, user=arguments.user))
 
 
-def _take_in(call: Call, remote: str, fetch: Callable[[Store], list[str]]) -> Pulled:
-    memory = call.memory
-    with memory.exclusive():
-        store = memory.store
-        project, old_head, runs_before = store.project_id, store.head(), memory.run_count()
-        moved = fetch(store)
-        head = store.head()
+def _take_in(call: Call, remote: str, bring: Callable[..., list[str]]) -> Pulled:
+    memory, store = call.memory, call.memory.store
+    project, changed, runs_before = store.project_id, False, 0
+
+    @contextmanager
+    def exclusive() -> Iterator[None]:
+        nonlocal changed, runs_before
+        with memory.exclusive():
+            old_head, runs_before = store.head(), memory.run_count()
+            yield
+            changed = store.head() != old_head
+
+    moved = bring(store, at=call.now, exclusive=exclusive)
+    head = store.head()
     if store.project_id != project:
         with call.store_closed():
             pass  # it opens afresh, so that the index too serves the project that it now is
     runs = call.memory.run_count()
-    return Pulled(remote, head, head != old_head, runs, runs - runs_before, moved)
+    return Pulled(remote, head, changed, runs, runs - runs_before, moved)
+
+
+class Sent(Result):
+    head: str  # the remote's
+    added: int  # records
+    duplicates: int
+    commits: int
+
+
+@operation(writes=True)
+def send(call: Call, arguments: UrlArguments) -> Sent:
+    """Add this memory's records to a remote, without cloning it."""
+    memory = call.host.memory(create=False)
+    done, head = sending.send(memory.store, arguments.url, arguments.user)
+    return Sent(head, done.added, done.duplicates, done.commits)

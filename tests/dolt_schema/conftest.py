@@ -1,15 +1,13 @@
 import itertools
-import shutil
 from contextlib import ExitStack, closing
 
 import pytest
 
 from qamem.dolt_schema import EngineSettings, open_store
+from tests.support.stores import ENGINES
 
-_NO_DOLT = [] if shutil.which("dolt") else [pytest.mark.skip("no `dolt` on PATH")]
 
-
-@pytest.fixture(params=["doltlite", pytest.param("dolt", marks=_NO_DOLT)])
+@pytest.fixture(params=ENGINES)
 def engine(request):
     return request.param
 

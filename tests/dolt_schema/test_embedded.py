@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import signal
 import sqlite3
 import subprocess
@@ -14,12 +16,12 @@ from pathlib import Path
 import pytest
 
 from qamem.dolt_schema import open_store, remotes
-from qamem.dolt_schema.checking import examine
-from qamem.dolt_schema.embedded import Embedded
+from qamem.dolt_schema.embedded import FILE_FORMAT, Embedded
 from qamem.dolt_schema.libdoltlite import library
 from qamem.domain.errors import StoreError
 from tests.support.remotes import http_remote
 from tests.support.sealed import START, minute, note, observation
+from tests.support.stores import examined
 
 PRELUDE = """
 import os, resource, sys
@@ -63,7 +65,7 @@ def test_a_truncated_file_is_noticed_and_there_is_a_way_on(make_store, kept):
     (store.folder / "doltlite.head").unlink()
     again = make_store(store.folder)
     again.commit([observation(number) for number in range(20)], "Again", START)
-    assert examine(again) == ([observation(number) for number in range(20)], [])
+    assert examined(again) == ([observation(number) for number in range(20)], [])
 
 
 def test_a_deleted_store_starts_afresh(make_store):
@@ -82,7 +84,33 @@ def test_a_flipped_byte_is_found(make_store):
     path = store.folder / "memory.db"
     path.write_bytes(path.read_bytes().replace(b"a needle", b"a noodle"))
     with pytest.raises(StoreError, match="backup"):
-        examine(make_store(store.folder))
+        examined(make_store(store.folder))
+
+
+def test_any_flipped_bit_is_harmless_or_named_with_the_way_back(make_store, tmp_path):
+    store, runs = make_store(), [observation(number) for number in range(3)]
+    for run in runs:
+        store.commit([run], "Ingest", START)
+    store.close()
+    path = store.folder / "memory.db"
+    whole, named = path.read_bytes(), 0
+    for place in random.Random(1).sample(range(8, len(whole)), 20):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        try:
+            with closing(open_store(store.folder)) as opened:
+                records, problems = examined(opened)
+            assert problems or records == runs
+        except StoreError as error:
+            named += 1
+            assert re.search(r"damaged.*backup.*qamem clone|lost its latest", str(error))
+    assert named > 10
+
+
+def _newer_doltlite(path):
+    open_store(path.parent).close()
+    content = path.read_bytes()
+    assert content[4] == FILE_FORMAT
+    path.write_bytes(content[:4] + bytes([FILE_FORMAT + 1]) + content[5:])
 
 
 def _plain_sqlite(path):
@@ -107,6 +135,7 @@ def _newer(path):
         (lambda path: path.write_text("not a database, " * 50), "not a database"),
         (_plain_sqlite, "plain SQLite"),
         (_someone_elses, "not qamem's"),
+        (_newer_doltlite, "newer doltlite.*Upgrade qamem"),
         (_newer, "format 99.*Upgrade qamem"),
     ],
 )
@@ -148,7 +177,7 @@ def test_a_full_disk_is_an_error_that_the_store_gets_over(make_store, tmp_path):
         tmp_path / "full",
     )
     assert ["Is the disk full?" in line for line in said] == [True] * 3, said
-    assert examine(make_store(tmp_path / "full")) == ([observation(2, steps=200), note(1)], [])
+    assert examined(make_store(tmp_path / "full")) == ([observation(2, steps=200), note(1)], [])
 
 
 def test_a_read_only_file_can_be_read_and_says_why_it_cannot_be_written(tmp_path):
@@ -189,7 +218,7 @@ def test_a_kill_loses_no_acknowledged_commit(make_store, tmp_path):
         process.send_signal(signal.SIGKILL)
     store = make_store(tmp_path)
     assert set(acknowledged) <= {commit.hash for commit in store.log(None)}
-    assert examine(store)[1] == []
+    assert examined(store)[1] == []
 
 
 def test_a_backup_is_a_whole_store(store, make_store, tmp_path):
@@ -270,4 +299,4 @@ def test_jobs_that_push_at_once_lose_nothing(store, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: said_by(code, tmp_path / name), "abc"))
     remotes.pull(store, "origin", START)
-    assert len(examine(store)[0]) == 30
+    assert len(examined(store)[0]) == 30

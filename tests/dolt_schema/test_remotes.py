@@ -1,11 +1,15 @@
 """Sharing and migrating, on every engine."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from qamem.dolt_schema import migrations, remotes
-from qamem.dolt_schema.checking import examine
+from qamem.dolt_schema import migrations, remotes, sending
+from qamem.domain.base import sealed
 from qamem.domain.errors import StoreError, UsageError
+from qamem.domain.records import JournalEntry
 from tests.support.sealed import START, minute, note, observation
+from tests.support.stores import examined
 
 
 @pytest.fixture
@@ -26,8 +30,8 @@ def pair(make_store, url):
 
 @pytest.fixture
 def upgrade(tmp_path):
-    """Calling it makes this a later qamem, with a second format, until the test ends."""
-    script = tmp_path / "2.sql"
+    """Calling it makes this a later qamem, with one more format, until the test ends."""
+    script = tmp_path / "later.sql"
     script.write_text(
         "ALTER TABLE insights ADD COLUMN mood LONGTEXT;"
         "CREATE TABLE moods (id VARCHAR(255) NOT NULL, PRIMARY KEY (id));"
@@ -107,7 +111,7 @@ def test_clones_that_add_only_the_same_records_merge(pair):
     remotes.push(ours, "origin")
     remotes.pull(theirs, "origin", START)
     remotes.push(theirs, "origin")
-    assert examine(theirs) == ([observation(1), note(0)], [])
+    assert examined(theirs) == ([observation(1), note(0)], [])
 
 
 def test_a_pushed_tag_is_never_overwritten_and_a_moved_one_is_reported(pair):
@@ -119,6 +123,46 @@ def test_a_pushed_tag_is_never_overwritten_and_a_moved_one_is_reported(pair):
     assert remotes.push(theirs, "origin") == ["good"]
     assert remotes.pull(ours, "origin", START) == []
     assert ours.tags() == theirs.tags() == {"good": ours.resolve("HEAD~1")}
+
+
+@pytest.mark.parametrize("who", [0, 1], ids=["its maker", "a teammate"])
+def test_a_tag_that_is_deleted_and_made_again_does_not_replace_the_teams(
+    pair, make_store, url, who
+):
+    teams = pair[0].tag("good")
+    remotes.push(pair[0], "origin")
+    store = pair[who]
+    remotes.pull(store, "origin", START)
+    store.commit([note(1)], "More", START)
+    store.untag("good")
+    store.tag("good")
+    assert remotes.push(store, "origin") == ["good"]
+    remotes.clone(fresh := make_store(), url, START)
+    assert store.tags() == fresh.tags() == {"good": teams}
+
+
+def test_jobs_send_their_runs_without_cloning_and_may_race(make_store, url):
+    jobs = [make_store() for _ in range(3)]
+    entry = JournalEntry(
+        at=START, checkout="ci", kind="edit", subject="a.ts", before=None, after="0", text="Add"
+    )
+    for number, job in enumerate(jobs):
+        job.commit([observation(number), note(0), sealed(entry)], f"Job {number}", minute(number))
+    assert sending.send(jobs[0], url)[0].added == 2
+    with ThreadPoolExecutor(2) as pool:
+        sent = list(pool.map(lambda job: sending.send(job, url)[0], jobs[1:]))
+    assert [(done.added, done.duplicates) for done in sent] == [(1, 1), (1, 1)]
+    done, head = sending.send(jobs[1], url)
+    remotes.clone(team := make_store(), url, START)
+    assert (done.commits, team.head()) == (0, head)
+    assert examined(team) == ([*map(observation, range(3)), note(0)], [])
+
+
+def test_a_send_that_cannot_arrive_says_why(store, tmp_path):
+    store.commit([note(0)], "One", START)
+    (tmp_path / "file").touch()
+    with pytest.raises(StoreError, match=r"file/memory"):
+        sending.send(store, str(tmp_path / "file" / "memory"))
 
 
 def test_stores_made_apart_are_told_so_and_left_alone(pair, make_store, url):
@@ -192,7 +236,7 @@ def test_clones_that_each_migrate_still_merge(pair, make_store, upgrade):
     theirs.commit([note(7)], "Shared, in the new format", minute(4))
     remotes.push(ours, "origin")
     remotes.pull(theirs, "origin", minute(5))
-    assert examine(theirs) == ([note(0), note(1), note(2), note(7)], [])
+    assert examined(theirs) == ([note(0), note(1), note(2), note(7)], [])
     assert theirs.changes(None, early) == [note(0), note(1), note(7)]
     assert len(list((ours.folder / "backups").iterdir())) == 1
 

@@ -13,14 +13,14 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given, settings
 
-from qamem.dolt_schema import EngineSettings, open_store
+from qamem.dolt_schema import EngineSettings, migrations, open_store
 from qamem.dolt_schema.checking import orphans
 from qamem.dolt_schema.engine import EngineError
-from qamem.dolt_schema.migrations import MIGRATIONS
-from qamem.dolt_schema.mysql import Address, MySQL
-from qamem.dolt_schema.rows import any_record, insert_new, records_of
+from qamem.dolt_schema.mysql import MySQL, ServerAddress
+from qamem.dolt_schema.reading import StepCache, selected
+from qamem.dolt_schema.rows import any_record, batches, insert_new
 from qamem.dolt_schema.supervisor import Child, free_port
-from qamem.dolt_schema.tables import RECORD_TABLES, TRANSITIONS
+from qamem.dolt_schema.tables import COLUMNS_OF, RECORD_TABLES
 from qamem.domain.errors import InputError, StoreError
 from tests.support import mysql, strategies
 from tests.support.sealed import note, observation
@@ -35,9 +35,8 @@ def address():
 @pytest.fixture
 def database(address):
     with closing(MySQL(lambda: address)) as database:
-        for migration in MIGRATIONS:
-            with database.transaction():
-                migration.apply(database)
+        with database.transaction():
+            migrations.apply(database, migrations.MIGRATIONS)
         yield database
 
 
@@ -45,13 +44,8 @@ def stored(database):
     return [
         record
         for table in RECORD_TABLES
-        for record in records_of(
-            table,
-            {
-                each.name: database.run(f"SELECT {', '.join(each.names)} FROM {each.name}").rows
-                for each in (table, *table.parts.values())
-            },
-        )
+        for keys in batches([key for (key,) in database.run(f"SELECT id FROM {table.name}").rows])
+        for record in selected(database.select, table, keys, StepCache())
     ]
 
 
@@ -61,11 +55,18 @@ def url_of(address, tail=""):
 
 
 def test_the_schema_has_exactly_the_columns_that_records_use(database):
-    tables = [each for table in RECORD_TABLES for each in (table, *table.parts.values())]
-    tables.append(TRANSITIONS)
-    assert database.tables() == {"migrations", "project", *(table.name for table in tables)}
-    for table in tables:
-        assert set(database.run(f"SELECT * FROM {table.name}").columns) == set(table.names)
+    assert database.tables() == {"migrations", "project", *COLUMNS_OF}
+    for table, columns in COLUMNS_OF.items():
+        assert set(database.run(f"SELECT * FROM {table}").columns) == set(columns)
+
+
+def test_a_migration_that_was_cut_off_goes_on(address):
+    with closing(MySQL(lambda: address)) as database:
+        first, *later = migrations.MIGRATIONS
+        migrations.apply(database, [first])
+        database.run("ALTER TABLE test_runs ADD COLUMN viewport LONGTEXT")
+        migrations.apply(database, later)
+        assert insert_new(database, [observation(1)]) == stored(database) == [observation(1)]
 
 
 def test_every_record_comes_back_exactly(database):
@@ -160,7 +161,7 @@ def test_a_refused_connection_names_the_server_but_not_the_password(address, tmp
 )
 def test_a_malformed_url_is_refused_without_being_repeated(url):
     with pytest.raises(InputError, match="must look like") as refusal:
-        Address.from_url(url)
+        ServerAddress.from_url(url)
     assert "hunter2" not in str(refusal.value)
 
 
@@ -171,7 +172,7 @@ def test_without_dolt_the_engine_says_what_to_do(tmp_path, monkeypatch):
 
 
 def test_a_server_that_ends_at_once_points_to_its_log(tmp_path):
-    address = Address("127.0.0.1", free_port(), "root", "", "")
+    address = ServerAddress("127.0.0.1", free_port(), "root", "", "")
     command = [mysql.program(), "--no-defaults", "--validate-config", f"--port={address.port}"]
     child = Child([*command, "--no-such-option"], tmp_path, {}, tmp_path / "log")
     with pytest.raises(StoreError, match=r"did not start.*log"):

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from msgspec.structs import replace
 
-from qamem.dolt_schema.checking import examine
+from qamem.domain import progress
 from qamem.domain.base import sealed
 from qamem.domain.errors import InputError, StoreError, UsageError
 from qamem.domain.pages.tree import Node, PageView
 from qamem.domain.times import iso
 from tests.support import strategies
 from tests.support.sealed import START, minute, note, observation
+from tests.support.stores import examined
 
 
 def fill(store, count):
@@ -31,7 +32,7 @@ def test_every_record_comes_back_exactly(store):
         seen.update(record.key for record in records)
 
     round_trip()
-    records, problems = examine(store)
+    records, problems = examined(store)
     assert ({record.key for record in records}, problems) == (seen, [])
 
 
@@ -144,7 +145,7 @@ def test_sql_reads_the_tables_and_their_history(store):
 
 
 def test_sql_that_fails_names_the_tables(store):
-    with pytest.raises(StoreError, match=r"test_runs, selector_history"):
+    with pytest.raises(StoreError, match=r"selector_history, test_runs"):
         store.sql("SELECT * FROM selectors", 10, 30)
 
 
@@ -162,7 +163,7 @@ def test_sql_changes_nothing_anywhere(store, tmp_path):
     ]:  # fmt: skip
         with pytest.raises(StoreError):
             store.sql(query, 10, 30)
-    assert (store.head(), store.tags(), examine(store)) == (head, {}, ([note(1)], []))
+    assert (store.head(), store.tags(), examined(store)) == (head, {}, ([note(1)], []))
     assert not elsewhere.exists()
 
 
@@ -186,6 +187,74 @@ def test_compacting_keeps_all_history(store):
     assert store.sql("SELECT COUNT(*) FROM insights", 1, 30).rows == [(21,)]
 
 
+def repeated(run, number, **changes):
+    return sealed(replace(run, at=minute(number), **changes))
+
+
+def stored_rows(store, table):
+    with store.reading() as engine:
+        return engine.run(f"SELECT COUNT(*) FROM {table}").rows[0][0]
+
+
+def test_a_repeated_pass_is_a_short_row_and_a_query_sees_it_in_full(store):
+    first = sealed(replace(observation(1), scripts={"a": "1", "b": None}, git_commit="c0ffee"))
+    again = repeated(first, 2, scripts={"b": None, "a": "1"}, git_commit="decade")
+    failed = repeated(first, 3, status="failed")
+    witness = repeated(first, 4, source="checkout", status=None, steps=())
+    runs = [first, again, failed, witness]
+    for run in runs:
+        store.commit([run], "Ingest", run.at)
+    assert examined(store) == (runs, [])
+    assert [stored_rows(store, each) for each in ("selector_history", "run_details")] == [4, 1]
+
+    for opening in ("", "WITH unused AS (SELECT 1) "):
+        found = store.sql(
+            f"{opening}SELECT r.id, r.title, r.git_commit, r.scripts, COUNT(s.seq) "
+            "FROM test_runs r LEFT JOIN selector_history s ON s.test_run_id = r.id "
+            "GROUP BY 1, 2, 3, 4 ORDER BY 1",
+            9,
+            30,
+        )
+        assert found.rows == [
+            (run.key, "fills the cart", run.git_commit, '{"a":"1","b":null}', len(run.steps))
+            for run in runs
+        ]
+
+
+def test_a_suites_repeated_passes_cost_under_half_a_kilobyte_each(store, engine):
+    suite = [observation(number, steps=20) for number in range(200)]
+    sizes = []
+    for day in range(4):
+        runs = [
+            repeated(run, 1000 * day + n, git_commit=f"{day:040}") for n, run in enumerate(suite)
+        ]
+        store.commit(runs, "Ingest", START)
+        if engine == "dolt":
+            store.compact()  # it keeps each statement's working set until then
+        sizes.append(store.size())
+    assert (sizes[-1] - sizes[0]) / 3 / len(suite) < 500
+
+
+def test_a_writer_goes_on_while_history_is_read(store):
+    head = store.commit([note(number) for number in range(1200)], "Add", START)
+    records = store.stream(None, head)
+    first = next(records)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(store.commit, [note(5000)], "Meanwhile", START).result(30)
+    assert progress.current() == "Reading history: 0 of 1,200 records"
+    assert [first, *records] == [note(number) for number in range(1200)]
+    assert progress.current() is None
+
+
+def test_the_past_can_be_read_after_its_rows_were_deleted_by_hand(store):
+    head = store.commit([observation(1)], "Add", START)
+    with store.writing() as engine:
+        for table in ("test_runs", "selector_history", "run_details"):
+            engine.run(f"DELETE FROM {table}")
+        engine.call("commit", "-A", "-m", "By hand")
+    assert store.changes(None, head) == [observation(1)]
+
+
 def test_a_transition_is_listed_once_however_many_runs_took_it(store):
     store.commit([observation(1), observation(2)], "Add", START)
     store.commit([observation(3)], "Add", START)
@@ -200,7 +269,7 @@ def test_rows_changed_by_hand_are_found(store):
         engine.run("DELETE FROM test_runs WHERE id = ?", [observation(1).key])
         engine.call("commit", "-A", "-m", "By hand")
         engine.run("DELETE FROM page_transitions")
-    assert examine(store)[1] == [
+    assert examined(store)[1] == [
         "page_transitions has changes that were never committed.",
         "selector_history has 2 rows that belong to no run.",
         f"{note(3).key} in insights was altered: it no longer fits its key.",

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from qamem.dolt_schema.mysql import Address
+from qamem.dolt_schema.mysql import ServerAddress
 from qamem.dolt_schema.supervisor import Child, free_port
 from qamem.pg_index.programs import install, quiet
 
@@ -30,7 +30,7 @@ def program(progress=quiet):
 def _server():
     home = Path(tempfile.mkdtemp(prefix="qamem-mysql-", dir="/tmp"))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
-    address = Address("127.0.0.1", free_port(), "root", secrets.token_hex(12) + "@/é", "")
+    address = ServerAddress("127.0.0.1", free_port(), "root", secrets.token_hex(12) + "@/é", "")
     (home / "init.sql").write_text(
         f"SET NAMES utf8mb4;\nALTER USER root@localhost IDENTIFIED BY '{address.password}';\n",
         encoding="utf-8",
