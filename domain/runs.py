@@ -48,6 +48,15 @@ class StackFrame(Value, frozen=True):
     function: str = ""
 
 
+class LocatorScope(Value, frozen=True):
+    """Where a locator's fact is kept, if not simply under its page. Never stored in Dolt."""
+
+    page: str  # for a region that pages share, the first of them
+    region: str = ""  # only where the page has the same locator in another region too
+    language: str = ""
+    shared: bool = False
+
+
 class Step(Value, frozen=True):
     """One call of a test. What it typed is not kept."""
 
@@ -68,6 +77,7 @@ class Step(Value, frozen=True):
     line: int | None = None
     element: Element | None = None
     low_confidence: bool = False
+    scope: LocatorScope | None = None  # set by `Templates.run`
     # The user's frames, innermost first. Empty if the call is in the test's own body.
     stack: tuple[StackFrame, ...] = ()
     part: Part | None = None
@@ -85,6 +95,7 @@ class Failure(Value, frozen=True):
     http_status: int | None = None
     page_error: str | None = None
     view: str | None = None  # the key of the PageView at the failure
+    scope: LocatorScope | None = None  # set by `Templates.run`
 
     @property
     def blames_locator(self) -> bool:

@@ -9,9 +9,10 @@ from qamem.domain.learning.facts import (
     LocatorFact,
     RouteFact,
     VisitFact,
+    locator_id,
 )
 from qamem.domain.learning.learnings import Mark
-from qamem.domain.runs import Run, Step
+from qamem.domain.runs import Failure, Run, Step
 
 _PAGE_MATCHERS = ("toHaveURL", "toHaveTitle")
 
@@ -36,12 +37,24 @@ def sightings(run: Run) -> list[Sighting]:
     return distinct(found)
 
 
+def page_of(at: Step | Failure) -> str | None:
+    """The page that facts about it are kept under. Pages that share a region share these."""
+    return at.scope.page if at.scope else at.page
+
+
+def fact_id_of(at: Step | Failure) -> str | None:
+    """The id of the fact about its locator."""
+    return locator_id(at.page, at.locator, at.scope) if at.locator else None
+
+
 def assertion_in(step: Step) -> AssertionFact | None:
     """The shape of a check on an element or a page. A check on a plain value has none."""
     if not step.matcher or not (step.locator or step.matcher in _PAGE_MATCHERS):
         return None
     return AssertionFact(
-        page=step.page,
+        page=page_of(step),
+        scope=step.scope,
+        regions=_regions(step),
         locator=step.locator,
         matcher=step.matcher,
         negated=step.negated,
@@ -63,7 +76,9 @@ def _held_locators(run: Run) -> Iterator[LocatorFact]:
     for step in described_first:
         if step.verdict == "held" and step.locator:
             yield LocatorFact(
-                page=step.page,
+                page=page_of(step),
+                scope=step.scope,
+                regions=_regions(step),
                 locator=step.locator,
                 selector=step.selector,
                 element=step.element,
@@ -75,7 +90,9 @@ def _missed(run: Run) -> Iterator[LocatorFact]:
     fatal = run.failure.locator if run.failure and run.failed else None
     for step in run.steps:
         if step.verdict == "failed" and step.locator and step.locator != fatal:
-            yield LocatorFact(page=step.page, locator=step.locator, selector=step.selector)
+            yield LocatorFact(
+                page=page_of(step), scope=step.scope, locator=step.locator, selector=step.selector
+            )
 
 
 def _held_assertions(run: Run) -> Iterator[AssertionFact]:
@@ -93,10 +110,21 @@ def _visits(run: Run) -> Iterator[VisitFact]:
 
 def _routes(run: Run) -> Iterator[RouteFact]:
     for way in run.transitions:
-        label = label_of(way.source, way.via, run.steps)
+        taken = (s for s in run.steps if way.via and (s.page, s.locator) == (way.source, way.via))
+        step = next(taken, None)
         yield RouteFact(
-            page=way.source, target=way.target, locator=way.via, kind=way.kind, label=label
+            page=way.source,
+            scope=step.scope if step else None,
+            regions=_regions(step) if step else (),
+            target=way.target,
+            locator=way.via,
+            kind=way.kind,
+            label=label_of(way.source, way.via, run.steps),
         )
+
+
+def _regions(step: Step) -> tuple[str, ...]:
+    return step.element.regions if step.element else ()
 
 
 def label_of(page: str | None, locator: str | None, steps: Iterable[Step]) -> str:

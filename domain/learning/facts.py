@@ -8,9 +8,10 @@ from typing import ClassVar, Literal, get_args
 
 from qamem.domain.base import Value, digest
 from qamem.domain.locators import Role, Text, from_stored
+from qamem.domain.pages.regions import must_be_open
 from qamem.domain.pages.tree import Element
 from qamem.domain.records import Category
-from qamem.domain.runs import Cause, FailureClass, TransitionKind
+from qamem.domain.runs import Cause, FailureClass, LocatorScope, TransitionKind
 
 LearningType = Literal[
     "stable_locator",
@@ -29,8 +30,13 @@ Fragility = Literal["flaky", "retried", "intermittent", "fallback", "low_confide
 RepairKind = Literal["locator", "timing", "navigation", "assertion"]
 
 
-def locator_id(page: str | None, locator: str) -> str:
-    return "loc_" + digest(page, locator)
+def locator_id(page: str | None, locator: str, scope: LocatorScope | None = None) -> str:
+    return "loc_" + digest(scope.page if scope else page, locator, *_narrowing(scope))
+
+
+def _narrowing(scope: LocatorScope | None) -> tuple[str, ...]:
+    """What an id holds besides its page: nothing, unless that page has several such facts."""
+    return (scope.region, scope.language) if scope and (scope.region or scope.language) else ()
 
 
 def page_id(page: str) -> str:
@@ -43,6 +49,18 @@ class BaseFact(Value, frozen=True, kw_only=True, tag=True, tag_field="is"):
     locator: str | None = None
     tests: tuple[tuple[str, str], ...] = ()  # the rollups add a few that bear on it: spec, title
     label: str = ""  # for search, where the fact has no `element`: the name of what it found
+    scope: LocatorScope | None = None  # of its locator
+    regions: tuple[str, ...] = ()  # around what its locator found
+
+    @property
+    def region(self) -> str | None:
+        """The dialog, tab panel, menu or frame that must be open."""
+        return must_be_open(self.regions) or (self.scope and self.scope.region) or None
+
+    @property
+    def shared(self) -> bool:
+        """Whether its locator is in a region that several pages have."""
+        return bool(self.scope and self.scope.shared)
 
     @property
     def id(self) -> str:
@@ -55,11 +73,19 @@ class BaseFact(Value, frozen=True, kw_only=True, tag=True, tag_field="is"):
     @property
     def rests_on(self) -> str | None:
         """The locator fact that this one recommends, and falls with."""
-        return locator_id(self.page, self.locator) if self.locator else None
+        return locator_id(self.page, self.locator, self.scope) if self.locator else None
 
     @property
     def _where(self) -> str:
-        return f" on {self.page}" if self.page else ""
+        page = f" on {self.page}" if self.page else ""
+        others = " and other pages" if self.shared else ""
+        return page + others + self._within
+
+    @property
+    def _within(self) -> str:
+        region = f" in the {self.region}" if self.region else ""
+        language = self.scope.language if self.scope else ""
+        return region + (f' in the language "{language}"' if language else "")
 
 
 class LocatorFact(BaseFact, frozen=True, kw_only=True):
@@ -71,7 +97,7 @@ class LocatorFact(BaseFact, frozen=True, kw_only=True):
 
     @property
     def id(self) -> str:
-        return locator_id(self.page, self.locator)
+        return locator_id(self.page, self.locator, self.scope)
 
     @property
     def rests_on(self) -> None:
@@ -101,7 +127,8 @@ class AssertionFact(BaseFact, frozen=True, kw_only=True):
 
     @property
     def id(self) -> str:
-        return "check_" + digest(self.page, self.locator, self.matcher, self.negated, self.expected)
+        check = (self.locator, self.matcher, self.negated, self.expected)
+        return "check_" + digest(self.page, *check, *_narrowing(self.scope))
 
     @property
     def code(self) -> str:
@@ -133,7 +160,8 @@ class FailureFact(BaseFact, frozen=True, kw_only=True):
     def id(self) -> str:
         # With no locator, "toBe did not hold" or a timeout in two tests is two failures.
         vague = self.locator is None and self.cause in ("wrong_value", "test_timeout")
-        return "fail_" + digest(self.page, self.fingerprint, self.title if vague else None)
+        title = self.title if vague else None
+        return "fail_" + digest(self.page, self.fingerprint, title, *_narrowing(self.scope))
 
     @property
     def rests_on(self) -> None:
@@ -157,6 +185,7 @@ class Change(BaseFact, frozen=True, kw_only=True):
 
     kind: RepairKind
     old_locator: str | None = None
+    old_scope: LocatorScope | None = None  # the failing step's: the edit serves all of it
     before: str
     after: str
     title: str
@@ -164,7 +193,12 @@ class Change(BaseFact, frozen=True, kw_only=True):
 
     @property
     def _identity(self) -> str:
-        return digest(self.page, self.kind, self.before, self.after, self.locator)
+        edit = (self.kind, self.before, self.after, self.locator)
+        return digest(self.page, *edit, *_narrowing(self.old_scope))
+
+    @property
+    def shared(self) -> bool:
+        return bool(self.old_scope and self.old_scope.shared)
 
 
 class RepairFact(Change, frozen=True, kw_only=True):
@@ -209,11 +243,11 @@ class RouteFact(BaseFact, frozen=True, kw_only=True):
 
     @property
     def id(self) -> str:
-        return "route_" + digest(self.page, self.target, self.locator)
+        return "route_" + digest(self.page, self.target, self.locator, *_narrowing(self.scope))
 
     @property
     def text(self) -> str:
-        via = f" via {self.locator}" if self.locator else ""
+        via = f" via {self.locator}{self._within}" if self.locator else ""
         return f"Navigation from {self.page} to {self.target}{via}{_ROUTES[self.kind]}."
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from qamem.domain.pages.regions import LAYOUT, OPENED, REPEATED, region_name
 from qamem.domain.pages.tree import ELISION, ICON, Element, Node
 
 _NEIGHBOURS_A_SIDE = 3
@@ -17,6 +18,7 @@ _PHRASE = 40
 _TEXT = 120
 _MERE_CONTAINERS = frozenset({"", "cell", "gridcell", "paragraph", "rowgroup"})
 _ROWS = frozenset({"listitem", "row"})
+_REGIONS = OPENED | REPEATED
 
 
 @dataclass(slots=True, eq=False)
@@ -63,6 +65,8 @@ class Layout:
             if place.icon:
                 self._lookalikes[place.node.role, place.icon].append(place)
         self._worded = [place.index for place in self.places if place.words]
+        mains = (each for each in self.places if each.node.role == "main" and not each.frame)
+        self._main = next(mains, None)
 
     def _place(self, node: Node, parent: Place | None, frame: Place | None) -> Place:
         place = Place(node, parent, frame, len(self.places))
@@ -106,7 +110,27 @@ class Layout:
             namesakes=len(namesakes) - 1,
             rank=_rank(place, namesakes),
             item=self._item(place),
+            regions=self.regions(place),
         )
+
+    def regions(self, place: Place) -> tuple[str, ...]:
+        """The regions around it, outermost first."""
+        around = list(place.ancestors())[::-1]
+        found = [self._region(each) for each in around if each.node.role in _REGIONS]
+        # An overlay with no role is put after the main landmark, and belongs to one page.
+        if not found and self._main and place.end <= self._main.index:
+            return (LAYOUT,)
+        return tuple(found)
+
+    def _region(self, place: Place) -> str:
+        node = place.node
+        name = node.name
+        if not name and node.role == "iframe":
+            name = node.attributes.get("name") or node.attributes.get("id", "")
+        elif not name and node.role in OPENED:
+            inside = self.places[place.index + 1 : min(place.end, place.index + 30)]
+            name = next((each.words for each in inside if each.node.role == "heading"), "")
+        return region_name(node.role, shortened(name, _PHRASE))
 
     def _neighbours(self, place: Place) -> tuple[list[str], list[str]]:
         before: list[str] = []
@@ -154,7 +178,7 @@ def _ancestors(place: Place) -> tuple[str, ...]:
 
 def _as_ancestor(node: Node) -> str:
     if node.role not in _MERE_CONTAINERS:
-        return f'{node.role} "{shortened(node.name, _PHRASE)}"' if node.name else node.role
+        return region_name(node.role, shortened(node.name, _PHRASE))
     if "id" in node.attributes:
         return "#" + node.attributes["id"]
     return "form" if node.tag == "form" else ""

@@ -1,7 +1,7 @@
 """Which routes of an application a page shows. A path has `:one`, `:optional?` and `*rest`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from qamem.domain.records import Discovery
 
@@ -25,10 +25,29 @@ def visited(routes: Iterable[Discovery], pages: Iterable[str]) -> set[str]:
         if not page.startswith("/"):  # another host's
             continue
         for path in page.split("#", 1):
-            plain = path.rstrip("/")
+            plain = path.partition("?")[0].rstrip("/")
             fits = [(close, name) for pattern, close, name in patterns if pattern.fullmatch(plain)]
             best = max((close for close, _ in fits), default=None)
             found.update(name for close, name in fits if close == best)
+    return found
+
+
+def parameters_in(
+    paths: Iterable[tuple[str, ...]], routes: Collection[Discovery]
+) -> dict[tuple[str, ...], set[int]]:
+    """For each path, split at its slashes, the places that its closest route has parameters in."""
+    patterns = [(_pattern(r), _closeness(r), _segments(r)) for r in routes if shows_pages(r)]
+    found: dict[tuple[str, ...], set[int]] = {}
+    for path in paths:
+        own = path[path.index("#") + 1 :] if "#" in path else path[1:]
+        plain = "/" + "/".join(own)
+        fits = [(close, parts) for pattern, close, parts in patterns if pattern.fullmatch(plain)]
+        (literal, _, loose), segments = max(fits, default=((0, False, 0), []))
+        # A route of parameters alone, or one with a catch-all, also fits pages that it never shows.
+        sure = literal and not loose and not path[0]
+        start = len(path) - len(segments)
+        places = (at for at, name in enumerate(segments, start) if _PARAMETER.fullmatch(name))
+        found[path] = set(places) if sure else set()
     return found
 
 

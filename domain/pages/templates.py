@@ -1,0 +1,249 @@
+"""Where facts belong: route templates, and the regions that split or join a locator's facts.
+
+Both are learned from clues, which are a set, so the order of runs changes nothing. They are
+applied when a run is read, so learning more rewrites no history.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from qamem.domain.base import Value, digest
+from qamem.domain.pages import scopes
+from qamem.domain.pages.names import page_filter
+from qamem.domain.pages.scopes import Group, Use
+from qamem.domain.pages.screens import Screen, fullest, screen_of
+from qamem.domain.pages.tree import Element, Node
+from qamem.domain.pages.variables import (
+    LOCALE,
+    Address,
+    Seen,
+    is_language,
+    is_variable,
+    templates_of,
+)
+from qamem.domain.records import Discovery
+from qamem.domain.runs import Failure, LocatorScope, Run, Step, Visit
+
+_BY_WORDS = re.compile(
+    r"getBy(Text|Label|Placeholder|AltText|Title)\(|\b(name|has(Not)?Text): |\btext(=|\(|-is\()"
+)
+
+
+class Stop(Value, frozen=True, tag=True):
+    """A test was on a page. `point` says which test, and how far into it."""
+
+    page: str
+    point: str = ""
+
+
+class Look(Value, frozen=True, tag=True):
+    page: str
+    screen: Screen
+
+
+Clue = Stop | Look | Use
+
+
+def clues_in(run: Run, tree_of: Callable[[str], Node | None]) -> set[Clue]:
+    """What a run with its stored names adds to what is known. A repeat of it adds nothing."""
+    clues: set[Clue] = {Stop(page) for page in pages_in(run)}
+    test = (run.case.spec, run.case.groups, run.case.title)
+    for index, visit in enumerate(run.visits):
+        clues.add(Stop(visit.page, digest(test, index, length=8)))
+        if trees := [tree for key in visit.views if (tree := tree_of(key))]:
+            clues.add(Look(visit.page, fullest(map(screen_of, trees))))
+    return clues.union(scopes.uses_in(run))
+
+
+def pages_in(run: Run) -> set[str]:
+    named = [
+        *(visit.page for visit in run.visits),
+        *(page for step in run.steps for page in (step.page, step.target, _expected_page(step))),
+        *(page for way in run.transitions for page in (way.source, way.target)),
+        *(failure.page for failure in (run.failure, *run.later_failures) if failure),
+    ]
+    return set(filter(None, named))
+
+
+class Templates(Value, frozen=True):
+    names: Mapping[str, str] = {}  # each stored page's template
+    groups: Mapping[str, Mapping[str, tuple[Group, ...]]] = {}  # by template, then by locator
+
+    def name(self, page: str) -> str:
+        """The template of a page. One that no run was on gets the closest that fits it."""
+        if (known := self.names.get(page)) is not None:
+            return known
+        address = Address.of(page)
+        fits = [
+            (closeness, template)
+            for template in set(self.names.values())
+            if (closeness := _fit(address, Address.of(template)))
+        ]
+        return max(fits)[1] if fits else page
+
+    def split_from(self, page: str) -> list[str]:
+        """The templates that have this one's path, and keys in their query that it lacks."""
+        bare = Address.of(self.name(page))
+        found = {template: Address.of(template) for template in self.names.values()}
+        return sorted(
+            template
+            for template, (segments, query) in found.items()
+            if segments == bare.segments and {*query} > {*bare.query}
+        )
+
+    def filters(self, text: str) -> tuple[str, ...]:
+        """Substrings of templates to try, best first, for a URL or a part of one."""
+        given = page_filter(text)
+        exact = (self.names[part] for part in given if part in self.names)
+        whole = (self.name(part) for part in given if "/" in part)
+        bare = (Address(Address.of(part).segments).page for part in given if "?" in part)
+        return tuple(dict.fromkeys((*exact, *given, *whole, *bare)))
+
+    def signature(self, page: str) -> str:
+        """Changes whenever `run` would treat a stored page differently."""
+        template = self.name(page)
+        return digest(template, self.groups.get(template, {}))
+
+    def shared_on(self, template: str) -> Iterator[tuple[str, str]]:
+        """The page and locator of each fact that holds here, and is kept under another page."""
+        for locator, groups in self.groups.get(template, {}).items():
+            yield from ((g.scope.page, locator) for g in groups if g.scope.page != template)
+
+    def pages_sharing(self, scope: LocatorScope, locator: str) -> list[str]:
+        plain = replace(scope, language="")
+        return sorted(
+            page
+            for page, locators in self.groups.items()
+            if any(group.scope == plain for group in locators.get(locator, ()))
+        )
+
+    def scopes(self, page: str, locator: str) -> list[LocatorScope | None]:
+        """The scope of each fact that a locator may have on a page."""
+        groups = self.groups.get(self.name(page), {}).get(locator, ())
+        found: list[LocatorScope | None] = [group.scope for group in groups]
+        return [self._in_language(scope, page, locator) for scope in found or [None]]
+
+    def scope(
+        self,
+        page: str,
+        locator: str,
+        element: Element | None = None,
+        turn: str = "",
+        before: Step | None = None,
+    ) -> LocatorScope | None:
+        """Of one use of a locator. None: its fact is simply that of the page."""
+        groups = self.groups.get(self.name(page), {}).get(locator, ())
+        return self._in_language(scopes.scope_among(groups, element, turn, before), page, locator)
+
+    def run(self, run: Run) -> Run:
+        """A run with stored names, as facts should see it."""
+        pages = pages_in(run)
+        if all(self.name(page) == page and page not in self.groups for page in pages):
+            return run
+        steps = tuple(self._steps(run))
+        ways = [
+            replace(way, source=self.name(way.source), target=self.name(way.target))
+            for way in run.transitions
+        ]
+        return replace(
+            run,
+            steps=steps,
+            visits=self._visits(run),
+            # A change of filter is no way from one page to another.
+            transitions=tuple(
+                way
+                for way, stored in zip(ways, run.transitions, strict=True)
+                if way.source != way.target or stored.source == stored.target
+            ),
+            failure=run.failure and self._failure(run.failure, steps),
+            later_failures=tuple(self._failure(each, steps) for each in run.later_failures),
+        )
+
+    def _steps(self, run: Run) -> Iterator[Step]:
+        before = None
+        for step, turn in zip(run.steps, scopes.turns_in(run), strict=True):
+            page, locator, expected = step.page, step.locator, _expected_page(step)
+            scope = (
+                self.scope(page, locator, step.element, turn, before) if page and locator else None
+            )
+            yield replace(
+                step,
+                page=page and self.name(page),
+                target=step.target and self.name(step.target),
+                expected=self.name(expected) if expected else step.expected,
+                scope=scope,
+            )
+            if step.verdict == "held" and not step.matcher:
+                before = step
+
+    def _visits(self, run: Run) -> tuple[Visit, ...]:
+        views: dict[str, dict[str, None]] = {}
+        for visit in run.visits:
+            views.setdefault(self.name(visit.page), {}).update(dict.fromkeys(visit.views))
+        return tuple(Visit(page, tuple(keys)) for page, keys in views.items())
+
+    def _failure(self, failure: Failure, steps: tuple[Step, ...]) -> Failure:
+        if failure.page is None:
+            return failure
+        page = self.name(failure.page)
+        step = steps[failure.step] if failure.step is not None and steps else None
+        if step and (step.page, step.locator) == (page, failure.locator):
+            return replace(failure, page=page, scope=step.scope)
+        scope = self.scope(failure.page, failure.locator) if failure.locator else None
+        return replace(failure, page=page, scope=scope)
+
+    def _in_language(
+        self, scope: LocatorScope | None, page: str, locator: str
+    ) -> LocatorScope | None:
+        """A locator that goes by words is a fact of one language."""
+        template = self.name(page)
+        if LOCALE not in template or not _BY_WORDS.search(locator):
+            return scope
+        language = Address.of(page).segments[Address.of(template).segments.index(LOCALE)]
+        if language == LOCALE:
+            return scope
+        return replace(scope or LocatorScope(template), language=language)
+
+
+def learn(clues: Collection[Clue], routes: Collection[Discovery] = ()) -> Templates:
+    stops: defaultdict[str, set[str]] = defaultdict(set)
+    looks: defaultdict[str, list[Screen]] = defaultdict(list)
+    for clue in clues:
+        points = stops[clue.page]
+        if isinstance(clue, Stop) and clue.point:
+            points.add(clue.point)
+        elif isinstance(clue, Look):
+            looks[clue.page].append(clue.screen)
+    seen = {page: Seen(fullest(looks[page]), frozenset(points)) for page, points in stops.items()}
+    names = templates_of(seen, routes)
+    uses: defaultdict[str, list[Use]] = defaultdict(list)
+    for clue in clues:
+        if isinstance(clue, Use):
+            uses[clue.locator].append(replace(clue, page=names[clue.page]))
+    groups: defaultdict[str, dict[str, tuple[Group, ...]]] = defaultdict(dict)
+    for locator in sorted(uses):
+        if len(uses[locator]) > 1:
+            for page, found in scopes.groups_of(uses[locator]).items():
+                groups[page][locator] = found
+    return Templates(names, dict(sorted(groups.items())))
+
+
+def _expected_page(step: Step) -> str | None:
+    """The page that a check on the address names. A pattern is none."""
+    expected = step.expected if step.matcher == "toHaveURL" else None
+    is_path = expected and expected.startswith("/") and not re.search(r"[\\^$*+[(|]|/i?$", expected)
+    return expected if is_path else None
+
+
+def _fit(page: Address, template: Address) -> tuple[int, int] | None:
+    """How closely a template fits, if it does: its fixed segments, and its query pairs."""
+    if len(page.segments) != len(template.segments) or not {*template.query} <= {*page.query}:
+        return None
+    for given, wanted in zip(page.segments, template.segments, strict=True):
+        takes = is_language(given) if wanted == LOCALE else is_variable(wanted) and given != ""
+        if given != wanted and not takes:
+            return None
+    return sum(not is_variable(name) for name in template.segments), len(template.query)
