@@ -4,6 +4,7 @@ Only the locator's own characters change. The file keeps its line ends, its byte
 encoding and its mode.
 """
 
+import codecs
 import difflib
 import re
 import shutil
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qamem.cli.phrases import Json
-from qamem.domain.byte_order import mark_and_encoding
+from qamem.client.text import decode, encode_like
 from qamem.domain.errors import InputError
 
 _BOM = "\ufeff"
@@ -23,13 +24,14 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 class Rewrite(NamedTuple):
     name: str
     path: Path
-    encoding: str
+    content: bytes
     before: str
     after: str
 
     def patch(self) -> str:
         """A unified diff, as `git apply` takes it."""
-        old, new = _LINE.findall(self.before), _LINE.findall(self.after)
+        mark = _BOM if self.content.startswith(codecs.BOM_UTF8) else ""
+        old, new = _LINE.findall(mark + self.before), _LINE.findall(mark + self.after)
         lines = difflib.unified_diff(old, new, f"a/{self.name}", f"b/{self.name}")
         unended = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith("\n") else line + unended for line in lines)
@@ -39,7 +41,7 @@ class Rewrite(NamedTuple):
         try:
             with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".qamem-") as folder:
                 draft = Path(folder, self.path.name)
-                draft.write_bytes(self.after.encode(self.encoding, "surrogateescape"))
+                draft.write_bytes(encode_like(self.content, self.after))
                 shutil.copymode(self.path, draft)
                 draft.replace(self.path)
         except OSError as error:
@@ -61,14 +63,12 @@ def _rewrite(name: str, path: Path, edits: dict[int, Json]) -> Rewrite:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}. Nothing was changed.") from None
-    _, encoding = mark_and_encoding(content)
-    before = after = content.decode(encoding, "surrogateescape")
-    for offset, edit in sorted(edits.items(), reverse=True):
-        start = offset + before.startswith(_BOM)
+    before = after = decode(content, "surrogateescape")
+    for start, edit in sorted(edits.items(), reverse=True):
         if not after.startswith(edit["old"], start):
             raise InputError(
                 f"{name}: line {edit['line']} is not as it was just read. Nothing was changed. "
                 "Try again, or edit it by hand."
             )
         after = after[:start] + edit["new"] + after[start + len(edit["old"]) :]
-    return Rewrite(name, path, encoding, before, after)
+    return Rewrite(name, path, content, before, after)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import tomlkit
 
-from qamem.domain.byte_order import mark_and_encoding
+from qamem.client.text import decode, encode_like
 from qamem.domain.errors import InputError
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
@@ -25,8 +25,7 @@ def edit(path: Path, change: Callable[[str], str]) -> bool:
     """Replace a file's text with `change(text)` in one step, and say whether it differed."""
     target = path.resolve()
     content = target.read_bytes() if target.exists() else b""
-    mark, encoding = mark_and_encoding(content)
-    text = content[len(mark) :].decode(encoding, "surrogateescape")
+    text = decode(content, "surrogateescape")
     windows = text.count("\r\n") == text.count("\n") > 0
     try:
         changed = change(text.replace("\r\n", "\n") if windows else text)
@@ -44,7 +43,7 @@ def edit(path: Path, change: Callable[[str], str]) -> bool:
         draft.touch()
         if target.exists():
             shutil.copymode(target, draft)
-        draft.write_bytes(mark + changed.encode(encoding, "surrogateescape"))
+        draft.write_bytes(encode_like(content, changed))
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

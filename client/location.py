@@ -4,7 +4,6 @@ Every command passes through here, so paths are strings and git's files are read
 importing pathlib or running git would cost more than the call to the daemon does.
 """
 
-import codecs
 import os
 import stat
 from collections.abc import Iterator
@@ -150,9 +149,3 @@ def _shared(folder: str, repository: Location | None) -> Location:
         if relative.split(os.sep)[0] != os.pardir and os.path.isdir(twin):
             return Location(twin, folder)
     return Location(folder, folder)
-
-
-def config_text(content: bytes) -> str:
-    """Windows editors and shells save with a byte order mark, or as UTF-16."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if wide else "utf-8-sig")

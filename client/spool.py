@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from qamem.client import location
+from qamem.client.text import decode
 from qamem.client.wire import SWITCHES
 
 _CLAIM_SECONDS = 5  # a folder is made before it is locked
@@ -63,7 +64,7 @@ def is_writing_enabled(root: str) -> bool:
     value: object = os.environ.get(SWITCHES["write_enabled"], "").strip()
     if not value:
         with contextlib.suppress(OSError, ValueError):
-            text = location.config_text(Path(root, location.FOLDER, "config.toml").read_bytes())
+            text = decode(Path(root, location.FOLDER, "config.toml").read_bytes())
             value = tomllib.loads(text).get("write_enabled")
     return str(value).lower() not in ("0", "false", "no", "off")
 

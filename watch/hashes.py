@@ -11,8 +11,8 @@ import time
 from operator import attrgetter
 from pathlib import Path
 
+from qamem.client.text import decode
 from qamem.domain.base import script_hash
-from qamem.domain.byte_order import mark_and_encoding
 
 MAX_SCRIPT_BYTES = 32 * 1024 * 1024
 
@@ -52,10 +52,7 @@ class ScriptHashes:
     def text_of(self, path: str) -> str | None:
         """With its line ends as they are, so that offsets into it can patch the file."""
         read = self._read(path)
-        if read is None:
-            return None
-        mark, encoding = mark_and_encoding(read[1])
-        return read[1].removeprefix(mark).decode(encoding, errors="replace")
+        return decode(read[1]) if read else None
 
     def locate(self, path: str) -> Path | None:
         """Where `path` leads once links are followed, if that is inside the root."""

@@ -11,6 +11,7 @@ import click
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
 from qamem.client import CallError, Memory, location
+from qamem.client.text import decode
 
 AGENTS = {
     "claude": (".mcp.json", "mcpServers"),
@@ -66,7 +67,7 @@ def _create_for_zibby(app: App) -> dict[str, Any]:
         return result
     config = root / location.FOLDER / "config.toml"
     before = config.read_bytes() if config.exists() else b""
-    settings = tomllib.loads(location.config_text(before))
+    settings = tomllib.loads(decode(before))
     state, problem = "kept", None
     if not installing.is_taken(root):
         commits = app.memory.operate("log", limit=_EMPTY_COMMITS + 1)["commits"]

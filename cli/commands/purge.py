@@ -6,6 +6,7 @@ import click
 
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
+from qamem.client.text import decode
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -28,7 +29,7 @@ def command(app: App, mistake: tuple[str, ...], dry_run: bool, file: str | None)
     if sys.stdin.isatty():
         given = click.prompt("Secret", hide_input=True, confirmation_prompt=True, err=True)
     else:
-        given = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+        given = decode(sys.stdin.buffer.read())
     secrets = [line.strip() for line in given.splitlines() if line.strip()]
     path = file and str(Path(file).absolute())
     with output.progress("Purging"):

@@ -7,6 +7,7 @@ import click
 
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
+from qamem.client.text import decode
 
 _NOTHING = {
     "zero_results": "No run has shown anything about that.",
@@ -45,7 +46,7 @@ def command(app: App, /, question: tuple[str, ...], **options: Any) -> None:
     A question of - is read from standard input: qamem recall - < console.log
     """
     if question == ("-",):
-        question = (sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"),)
+        question = (decode(sys.stdin.buffer.read()),)
     if not (question or options["types"] or options["page"] or options["spec"]):
         raise click.UsageError(_NOTHING["no_query"])
     with output.progress("Starting the index"):

@@ -5,6 +5,7 @@ import click
 
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
+from qamem.client.text import decode
 
 
 @click.command()
@@ -20,7 +21,7 @@ def command(app: App, query: str, limit: int | None, timeout: float | None) -> N
     A QUERY of - is read from standard input.
     """
     if query == "-":
-        query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+        query = decode(sys.stdin.buffer.read())
     with output.progress("Running"):
         result = app.memory.operate("sql", query=query, limit=limit, seconds=timeout)
     app.show(result, _render)

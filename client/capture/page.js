@@ -18,17 +18,34 @@
     '^(id|class|name|type|role|for|href|alt|title|placeholder|disabled|open|scope|multiple|list' +
     '|contenteditable|aria-(?!value).*|data-.*(test|qa|cy|pw|e2e|automation).*' +
     '|icon|data-(icon|lucide|feather))$');
+  const NAMING = /^(a|button|label|legend|summary|th|h[1-6])$/;
+  const NAMED_BY_CONTENT = /^(button|link|tab|heading|option|treeitem|checkbox|radio|switch|menuitem.*)$/;
+  const REGION = 'dialog, [role$=dialog], [role=tabpanel], [role=menu]';
   const IMAGE_FILE = /^(?!data:)(?:[^?#]*\/)?([^/?#]{1,80}\.(?:svg|png|gif|webp|ico))(?:[?#]|$)/;
 
   const { stringify } = JSON;
   const report = (message) => send(stringify(message)).catch(() => {});
   const isPassword = (element) =>
     element.type === 'password' || /password|one-time-code|^cc-/.test(element.autocomplete ?? '');
-  const wording = (element) => `${element.getAttribute('aria-label')}${element.textContent}`;
+  const isShown = ({ display, visibility }) => display !== 'none' && visibility === 'visible';
+  const wording = (element) =>
+    element.childElementCount > 3 ? '' : `${element.getAttribute('aria-label')}${element.textContent}`;
 
-  function isShown(element) {
-    const { display, visibility } = getComputedStyle(element);
-    return display !== 'none' && visibility === 'visible';
+  /** An app may keep one dialog or tab panel, and change only what it is called. */
+  function regionOf(element) {
+    const region = element.closest(REGION);
+    if (!region) return '';
+    const label = region.getRootNode().getElementById?.(region.getAttribute('aria-labelledby'));
+    const title = label ?? region.querySelector('h1, h2, h3, h4, h5, h6');
+    return `${region.getAttribute('aria-label')}${title?.textContent}`;
+  }
+
+  /** What a stylesheet writes before or after an element, which is part of its name. */
+  function written(element, side) {
+    const { content, display } = getComputedStyle(element, side);
+    if (content[0] !== '"' || display === 'none') return undefined;
+    const text = content.split('" / ').pop().replace(/^"|"$/g, '').replace(/\\(["\\])/g, '$1');
+    return (display === 'inline' ? text : ` ${text} `).slice(0, MAX_TEXT);
   }
 
   function attributesOf(element) {
@@ -53,22 +70,28 @@
   function snapshot() {
     const places = new Map();
     const secrets = [];
-    const visit = (node, depth) => {
+    const visit = (node, depth, inName) => {
       if (node.nodeType === Node.TEXT_NODE) return node.data.replace(/\s+/g, ' ').slice(0, MAX_TEXT);
       if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED.test(node.localName)) return '';
       if (places.size >= MAX_ELEMENTS || depth > MAX_DEPTH) return CUT;
       if (node.localName === 'input' && isPassword(node)) secrets.push(node.value);
-      if (!isShown(node)) {
+      const style = getComputedStyle(node);
+      if (!isShown(style)) {
         // A hidden element can still give a name to a visible one, through aria-labelledby.
         if (!node.id || node.childElementCount || node.localName === 'textarea') return '';
         places.set(node, null);
         return ['SPAN', { id: node.id, hidden: '' }, node.textContent.slice(0, MAX_TEXT)];
       }
-      const place = { index: places.size, wording: node.childElementCount > 3 ? null : wording(node) };
+      const place = { index: places.size, wording: wording(node), region: regionOf(node) };
       places.set(node, place);
-      const children = Array.from(childrenOf(node), (child) => visit(child, depth + 1));
+      const attributes = attributesOf(node);
+      // Words of a name are apart unless their elements are inline.
+      attributes['qamem:inline'] = style.display === 'inline' ? '1' : '';
+      inName ||= NAMING.test(node.localName) || NAMED_BY_CONTENT.test(attributes.role);
+      if (inName) for (const side of ['before', 'after']) attributes[`qamem:${side}`] = written(node, `::${side}`);
+      const children = Array.from(childrenOf(node), (child) => visit(child, depth + 1, inName));
       const kept = children.filter((child, at) => child && (child !== CUT || children.indexOf(CUT) === at));
-      return [node.localName.toUpperCase(), attributesOf(node), ...kept];
+      return [node.localName.toUpperCase(), attributes, ...kept];
     };
     return { dom: visit(document.body, 0), places, secrets };
   }
@@ -89,7 +112,7 @@
 
   function placeOf(element) {
     const place = last.url === location.href && last.places.get(element);
-    return place && (place.wording === null || place.wording === wording(element)) ? place.index : null;
+    return place && place.wording === wording(element) && place.region === regionOf(element) ? place.index : null;
   }
 
   let marksInTask = 0;
@@ -98,7 +121,7 @@
     if (++marksInTask > 1) return marksInTask === 2 && report({ resolved: null });
     Promise.resolve().then(() => { marksInTask = 0; });
     const mayLook = last.url !== location.href || last.count < MAX_VIEWS_PER_URL;
-    if (placeOf(element) === null && mayLook && isShown(element)) reportView();
+    if (placeOf(element) === null && mayLook && isShown(getComputedStyle(element))) reportView();
     report({ resolved: placeOf(element), password: isPassword(element) });
   }
 

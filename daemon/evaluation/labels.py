@@ -18,7 +18,7 @@ from qamem.domain.learning.facts import LearningType
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import parse
 from qamem.domain.pages.names import origin_of, page_name
-from qamem.evidence.files.text import decode, line_of, shaped, whole_letters
+from qamem.evidence.files.text import line_of, plain_text, shaped, whole_letters
 
 _MOST_BYTES = 8 * 2**20
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
@@ -75,7 +75,7 @@ def read_questions(path: Path) -> list[Labelled]:
     if len(content) > _MOST_BYTES:
         raise InputError(f"{path}: is over {_MOST_BYTES >> 20} MB. Split it.")
     questions = []
-    for place, value in _values(path, whole_letters(decode(content))):
+    for place, value in _values(path, whole_letters(plain_text(content))):
         try:
             questions.append(_labelled(shaped(value, _Entry)))
         except InputError as error:

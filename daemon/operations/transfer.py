@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from qamem.client.text import decode
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.dolt_schema import exports, open_store, remotes, replace_store
@@ -138,4 +139,4 @@ def purge(call: Call, arguments: PurgeArguments) -> Purged:
 
 def _holding(folder: Path, secret: re.Pattern[str]) -> list[str]:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return [str(path) for path in files if secret.search(path.read_bytes().decode(errors="ignore"))]
+    return [str(path) for path in files if secret.search(decode(path.read_bytes()))]

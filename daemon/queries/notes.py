@@ -9,7 +9,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import NoteFact
 from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.trust.gate import Verdict
-from qamem.evidence.files.text import decode
+from qamem.evidence.files.text import plain_text
 from qamem.rollups import lookups
 
 LEARNINGS_FILE = "qa-learnings.md"
@@ -40,7 +40,7 @@ def file_lines(reader: Reader) -> list[NoteLine]:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     if len(content) > MOST_CHARACTERS:
         raise InputError(f"{path}: is over {MOST_CHARACTERS:,} bytes. Keep one line per learning.")
-    verdicts = reader.check_text(claims_in(decode(content)))
+    verdicts = reader.check_text(claims_in(plain_text(content)))
     return [NoteLine(verdict, LEARNINGS_FILE) for verdict in verdicts]
 
 

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 
 from qamem.client import location
+from qamem.client.text import decode
 from qamem.client.wire import SWITCHES
 from qamem.domain.errors import InputError, StoreError
 
@@ -107,7 +108,7 @@ class Workspace:
     def _configured(self) -> Settings:
         path = self.config_file
         try:
-            table = tomllib.loads(location.config_text(path.read_bytes()))
+            table = tomllib.loads(decode(path.read_bytes()))
         except (FileNotFoundError, NotADirectoryError):
             return Settings()
         except OSError as error:

@@ -34,6 +34,8 @@ TEST_IDS = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa")
 HANDLES = frozenset({"id", *TEST_IDS})
 # Not one of the page's attributes: what a control that shows no words has a picture of.
 ICON = "icon"
+# On a control that opens something: `true`, or the role of what it opens.
+HAS_POPUP = "haspopup"
 _GENERATED = re.compile(
     r"[:«]|^_r_|\d{4}|[a-z]\d+[a-z]+\d|\d[a-z]+\d+[a-z]|^(?:css|sc|jss|svelte|emotion)-"
     r"|^(?:mui|mat-[a-z-]+|cdk-[a-z-]+|ember|react-[a-z-]+|headlessui-[a-z-]+|ui-id|rc_\w+)-?\d+",

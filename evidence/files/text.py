@@ -1,44 +1,26 @@
 """Text and JSON as people save them: in any encoding that a shell or an editor leaves."""
 
-import codecs
 import json
 import re
 from typing import TypeVar
 
 import msgspec
 
+from qamem.client.text import decode
 from qamem.domain.errors import InputError
 from qamem.domain.times import from_iso
 from qamem.evidence.files import limits
 
 T = TypeVar("T")
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # An escaped backslash, a surrogate pair, or the half of one that JavaScript leaves in cut text.
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.I)
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def decode(data: bytes) -> str:
-    """With `\\n` line ends and no byte order mark. The data may end in the middle of a letter."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    if encoding:
-        text = data.decode(encoding, errors="replace")
-    else:
-        try:
-            text = codecs.getincrementaldecoder("utf-8")().decode(data)
-        except UnicodeDecodeError:
-            text = data.decode("utf-8", errors="replace")
-            if text.replace("\ufffd", "").replace("\ufeff", "").isascii():
-                text = data.decode("cp1252", errors="replace")
-    return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
+def plain_text(content: bytes) -> str:
+    """With `\\n` line ends, and without the second byte order mark that a pipe can add."""
+    return re.sub(r"\r+\n?", "\n", decode(content).lstrip("\ufeff"))
 
 
 def line_of(text: str, offset: int) -> int:

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 
 from qamem.domain.pages.layout import shortened
 from qamem.domain.pages.names import origin_of, page_name
-from qamem.domain.pages.tree import ELISION, TEST_IDS, is_lasting
+from qamem.domain.pages.tree import ELISION, HAS_POPUP, TEST_IDS, is_lasting
 
 MAX_NODES = 4000
 MAX_DEPTH = 120
@@ -20,6 +20,7 @@ _MAX_TEXT = 120
 _MAX_CLASSES = 5
 
 _VERBATIM = frozenset({"alt", "aria-label", "name", "placeholder", "title", "type", *TEST_IDS})
+_OPENS = ("aria-haspopup", "aria-expanded")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ud800-\udfff]")
 _QUERY = re.compile(r"[?#&;][\w.%\[\]-]{1,64}=\S*|(?<=://)[^\s/@]{1,200}@")
 _LONG_RUN = re.compile(r"[A-Za-z0-9_+=-]{20,}")
@@ -93,6 +94,8 @@ def attributes(given: Mapping[str, str], base: str) -> dict[str, str]:
             value = words(value) if is_lasting(value) else ""
         elif key in ("href", "action"):
             value = link_target(value, base)
+        elif key in _OPENS:
+            key, value = HAS_POPUP, _popup(given)
         elif key in _VERBATIM:
             value = words(value)
         else:
@@ -100,6 +103,13 @@ def attributes(given: Mapping[str, str], base: str) -> dict[str, str]:
         if value:
             kept[key] = value
     return dict(sorted(kept.items())) if len(kept) > 1 else kept
+
+
+def _popup(given: Mapping[str, str]) -> str:
+    """What it opens. Whether that is open now is left out, as all passing state is."""
+    if given.get("aria-haspopup") in ("true", "menu", "listbox", "tree", "grid", "dialog"):
+        return given["aria-haspopup"]
+    return "true" if "aria-expanded" in given else ""
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from qamem.domain.pages.tree import FIELDS, HANDLES, ICON, TABLE_PARTS, Node
+from qamem.domain.pages.tree import FIELDS, HANDLES, HAS_POPUP, ICON, TABLE_PARTS, Node
 from qamem.evidence.page_tree import kept
 from qamem.evidence.page_tree.dom import Dom
 from qamem.evidence.page_tree.icons import icon_of
@@ -52,6 +52,8 @@ class Outline:
         attributes = kept.attributes(dom.attributes, dom.scope.base) if dom.attributes else {}
         if dom.editable and dom.tag != "textarea":
             attributes["contenteditable"] = "true"
+        if dom.tag == "summary":
+            attributes[HAS_POPUP] = "true"
         needed = dom is self._target or dom.tag in _ADDRESSED_TAGS or dom.cut or dom.editable
         if not (role or needed or attributes) and (dom.inline or dom.tag in ("body", "html")):
             content.extend(inner)

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from qamem.client.text import decode
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node
 from qamem.evidence.page_tree import kept
@@ -29,7 +30,7 @@ _MAX_SHEET_BYTES = 4_000_000
 _SHORTEST_PREFIX = 8
 
 
-class View(msgspec.Struct, frozen=True):
+class PageState(msgspec.Struct, frozen=True):
     tree: Node
     source: Literal["aria", "dom"]
     title: str = ""
@@ -82,7 +83,7 @@ class _Stylesheets:
         file = self.files.get(url)
         if file is not None and file not in self._texts:
             content = (self._read(file) or b"")[:_MAX_SHEET_BYTES]
-            self._texts[file] = content.decode("utf-8-sig", "replace")
+            self._texts[file] = decode(content)
         return None if file is None else self._texts[file]
 
 
@@ -169,17 +170,21 @@ class Snapshots:
             name = "" if snapshot.is_main_frame else snapshot.frame_id
             frames[name] = Frame(root, snapshot.frame_url, viewport)
 
-    def view(self, call_id: str, phase: Phase) -> View | None:
+    def view(self, call_id: str, phase: Phase) -> PageState | None:
         """The page at one phase of a call. None if it was blank, or was not recorded."""
         moment = self._moments.get((call_id, phase), _Moment())
         roles = self._role_tree(moment)
         if "" not in moment.frames:
-            return View(roles.tree, "aria") if roles and roles.tree.children else None
+            return PageState(roles.tree, "aria") if roles and roles.tree.children else None
         state = self._state(moment)
         tree = state.outline.tree
         corrected = merged(tree, roles.tree) if roles and roles.tree.children else None
         title, url = kept.words(state.document.title()), moment.frames[""].url
-        view = View(corrected, "aria", title, url) if corrected else View(tree, "dom", title, url)
+        view = (
+            PageState(corrected, "aria", title, url)
+            if corrected
+            else PageState(tree, "dom", title, url)
+        )
         return view if view.tree.children else None
 
     def target(self, call_id: str) -> Target | None:

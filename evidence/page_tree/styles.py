@@ -34,6 +34,8 @@ _LAYS_OUT_BLOCKS = ("flex", "grid", "inline-flex", "inline-grid")
 _WRITING = frozenset(f"{side} content" for side in PSEUDO_ELEMENTS)
 _QUOTED = re.compile(r""""((?>(?:[^"\\]|\\.)*))"|'((?>(?:[^'\\]|\\.)*))'""")
 _MAX_SHEETS = 500
+# A capture has no stylesheets. Its recorder notes what the browser computed.
+_COMPUTED_INLINE = "qamem:inline"
 
 Style = dict[str, str]  # by property; those of a pseudo-element as `before content`
 
@@ -73,6 +75,8 @@ class Cascade:
             dom.before, dom.after = (
                 _written(style, f"{side} ", lays_out) for side in PSEUDO_ELEMENTS
             )
+        elif _COMPUTED_INLINE in dom.attributes:
+            dom.before, dom.after = (dom.attributes.get(f"qamem:{s}", "") for s in PSEUDO_ELEMENTS)
         if dom.tag == "details" and "open" not in dom.attributes:
             dom.shown = [child for child in dom.elements() if child.tag == "summary"]
         for child in dom.shown:
@@ -143,6 +147,8 @@ def _key(compound: css.Compound) -> str:
 
 def _default_display(dom: Dom) -> str:
     attributes = dom.attributes
+    if _COMPUTED_INLINE in attributes:
+        return "inline" if attributes[_COMPUTED_INLINE] else "block"
     if dom.tag == "dialog" and not attributes.keys() & {"open", "__playwright_dialog_open_"}:
         return "none"
     if "hidden" in attributes or (

@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 from qamem.domain.errors import InputError
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import CUT_SHORT, ZIP_MAGIC, Archive, bounded_lines, open_archive
-from qamem.evidence.files.text import decode
+from qamem.evidence.files.text import plain_text
 from qamem.evidence.pipeline import process_pool
 from qamem.evidence.readers.blob_report import is_blob_report, read_blob_report
 from qamem.evidence.readers.capture import read_capture
@@ -120,7 +120,7 @@ def _read(file: _File, head: bytes, named: bool) -> list[Found | Rejection]:
             with file.unzip() as archive:
                 results = _in_archive(file.path, archive)
         else:
-            draft = _read_text(file, decode(head), named)
+            draft = _read_text(file, plain_text(head), named)
             results = [Found(file.path, draft)] if draft else []
         if named and not results:
             raise InputError(_NOT_AN_ARTEFACT)
@@ -165,7 +165,7 @@ def _read_text(file: _File, head: str, named: bool) -> Draft | None:
         if b"\0" in file.read(8):  # UTF-16 cannot be cut into lines before it is decoded
             return read_blob_report(_whole(file).split("\n"))
         with file.open() as stream:
-            return read_blob_report(map(decode, bounded_lines(stream, file.path.name)))
+            return read_blob_report(map(plain_text, bounded_lines(stream, file.path.name)))
     if re.match(r"\s*<(!doctype html|html)", head, re.I) and file.path.suffix != ".zip":
         reader = read_html_report
     elif is_error_context(head):
@@ -190,7 +190,7 @@ def _whole(file: _File) -> str:
     if file.size > limits.DOCUMENT_BYTES:
         limit = limits.size_text(limits.DOCUMENT_BYTES)
         raise InputError(f"it is larger than the limit of {limit}. Split it, or shard the run.")
-    return decode(file.read(file.size))
+    return plain_text(file.read(file.size))
 
 
 def _refuse_if_spoilt(file: _File, head: str, named: bool) -> None:

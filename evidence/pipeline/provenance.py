@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from qamem.client.text import decode
 from qamem.domain.base import script_hash
 from qamem.domain.runs import Observation, Run, Scripts
 from qamem.domain.scripts.definers import Suite
@@ -115,7 +116,7 @@ class WorkingCopy:
                 if inside and file.is_file() and file.stat().st_size <= limits.LINE_BYTES:
                     content = file.read_bytes()
                     written = file.stat().st_mtime_ns // 1_000_000
-                    text = content.decode(errors="replace")
+                    text = decode(content)
                     self._files[path] = _File(script_hash(content), written, text)
         return self._files[path]
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from qamem.domain.errors import InputError
 from qamem.domain.runs import Case, Status
 from qamem.evidence.files.archive import Archive, archive_of
-from qamem.evidence.files.text import decode, json_at, moment, shaped, whole_letters
+from qamem.evidence.files.text import json_at, moment, plain_text, shaped, whole_letters
 from qamem.evidence.readers.draft import Draft
 from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
 
@@ -72,7 +72,7 @@ def read_html_report(text: str) -> Draft | None:
 
 
 def _json(archive: Archive, name: str) -> object:
-    return json_at(whole_letters(decode(archive.read(name))), 0, "report")[0]
+    return json_at(whole_letters(plain_text(archive.read(name))), 0, "report")[0]
 
 
 def _add_attempts(draft: Draft, case: Case, test: _Test, config: Config) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from qamem.client.text import decode
 from qamem.domain.base import digest
 from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.findings import Problem
@@ -97,7 +98,7 @@ def _content(path: Path) -> bytes:
 def _ignore_file(path: Path) -> GitIgnoreSpec:
     lines = []
     with suppress(OSError, InputError):
-        for line in _content(path).decode("utf-8-sig", errors="replace").splitlines():
+        for line in decode(_content(path)).splitlines():
             # Git passes over a line that it cannot read.
             with suppress(ValueError, re.error):
                 GitIgnoreSpec.from_lines([line])

@@ -6,6 +6,7 @@ Code blocks are never read, and a sentence that may give away a credential is dr
 import re
 from collections.abc import Iterator
 
+from qamem.client.text import decode
 from qamem.domain.privacy.secret_patterns import is_secret_field, secrets_in
 from qamem.evidence.repo_scan.findings import Finding, Place
 
@@ -33,7 +34,7 @@ _LINK = re.compile(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|\[([^\]]{0,200})\]\([^)]{0
 
 
 def claims(path: str, content: bytes) -> Iterator[Finding]:
-    for line, section, is_item, text in _blocks(content.decode("utf-8-sig", errors="replace")):
+    for line, section, is_item, text in _blocks(decode(content)):
         if _ABOUT_THE_PROJECT.search(section):
             continue
         plain = _LINK.sub(r"\1", _LINK.sub(r"\1", text)).replace("**", "")

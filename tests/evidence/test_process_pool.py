@@ -16,7 +16,7 @@ CALLER = """
 import os, sys
 from qamem.evidence.pipeline import process_pool
 from tests.support.chores import square
-process_pool.HELPERS, process_pool.PACED_SECONDS, process_pool.WORTH_SECONDS = 1, 0, 0
+process_pool.WORKERS, process_pool.PACED_SECONDS, process_pool.WORTH_SECONDS = 1, 0, 0
 process_pool.mapped(square, [(n, os.getpid(), sys.argv[1], "all hang") for n in range(9)])
 """
 
@@ -24,42 +24,43 @@ process_pool.mapped(square, [(n, os.getpid(), sys.argv[1], "all hang") for n in 
 @pytest.fixture(autouse=True)
 def eager(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    for name, value in (("HELPERS", 2), ("PACED_SECONDS", 0), ("WORTH_SECONDS", 0)):
+    for name, value in (("WORKERS", 2), ("PACED_SECONDS", 0), ("WORTH_SECONDS", 0)):
         monkeypatch.setattr(process_pool, name, value)
 
 
-def helpers_in(folder):
+def workers_in(folder):
     return [int(file.name) for file in folder.iterdir()]
 
 
 @pytest.mark.parametrize("mishap", [None, "hangs", "raises", "dies"])
-def test_every_result_comes_in_order_whatever_befalls_a_helper(tmp_path, mishap):
-    inputs = [(number, os.getpid(), tmp_path, mishap) for number in range(40)]
+def test_every_result_comes_in_order_whatever_befalls_a_worker(tmp_path, mishap):
+    (folder := tmp_path / "workers").mkdir()
+    inputs = [(number, os.getpid(), folder, mishap) for number in range(40)]
     assert process_pool.mapped(square, inputs) == [number * number for number in range(40)]
-    assert helpers_in(tmp_path)
-    assert not running(helpers_in(tmp_path))
+    assert workers_in(folder)
+    (tmp_path / "released").touch()
+    wait_until(lambda: not running(workers_in(folder)))
 
 
-def test_a_busy_helper_leaves_when_its_caller_is_killed(tmp_path):
+def test_a_busy_worker_leaves_when_its_caller_is_killed(tmp_path):
     with subprocess.Popen([sys.executable, "-c", CALLER, tmp_path]) as caller:
-        helpers = wait_until(lambda: helpers_in(tmp_path))
-        assert running(helpers)
+        workers = wait_until(lambda: workers_in(tmp_path))
+        assert running(workers)
         caller.kill()
-    wait_until(lambda: not running(helpers))
+    wait_until(lambda: not running(workers))
 
 
-def test_what_a_helper_reads_is_stored_under_the_same_keys(tmp_path, monkeypatch):
-    def through_a_helper(work, inputs):
-        waiting, done = process_pool.deque(enumerate(inputs)), {}
-        with process_pool._helper(work, waiting, done):
-            wait_until(lambda: len(done) == len(inputs), 120)
-        return [done[index] for index in range(len(inputs))]
+def test_what_a_worker_reads_is_stored_under_the_same_keys(tmp_path, monkeypatch):
+    def through_a_worker(work, inputs):
+        monkeypatch.setattr(process_pool, "WORKERS", 1)
+        with process_pool.start_pool() as pool:
+            return list(pool.map(work, inputs))
 
     (tmp_path / "trace.zip").write_text("not a zip")
     paths = [SHOP.parent, tmp_path]
-    monkeypatch.setattr(process_pool, "HELPERS", 0)
+    monkeypatch.setattr(process_pool, "WORKERS", 0)
     alone = read_artefacts(paths, tmp_path)
-    monkeypatch.setattr(process_pool, "mapped", through_a_helper)
+    monkeypatch.setattr(process_pool, "mapped", through_a_worker)
     assert read_artefacts(paths, tmp_path) == alone
     assert len(alone.observations) > 100
     assert alone.rejected

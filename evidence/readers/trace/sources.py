@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from qamem.client.text import decode
 from qamem.domain.base import script_hash
 from qamem.domain.errors import InputError
 from qamem.domain.runs import StackFrame
@@ -37,7 +38,7 @@ class Sources:
         }
 
     def text(self, file: str | None) -> str:
-        return (self._contents.get(file or "") or b"").decode(errors="replace")
+        return decode(self._contents.get(file or "") or b"")
 
     def may_skip(self) -> bool:
         """Whether a test could have called `test.skip()` on its way, or was meant to fail."""
