@@ -52,9 +52,9 @@ def command(
     import msgspec
 
     from qamem.domain.diagnosis.probing import PagePlan
-    from qamem.evidence.live import Site, look_at
+    from qamem.evidence.live import LiveApp, look_at
 
-    site = Site.at(base_url, urls, Path(app.path(storage_state)) if storage_state else None)
+    site = LiveApp.at(base_url, urls, Path(app.path(storage_state)) if storage_state else None)
     plan = app.memory.operate("plan_probes", pageUrl=page)
     if not plan["pages"]:
         where = f"on a page that matches {page!r}" if page else "on a known page"

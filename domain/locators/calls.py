@@ -1,4 +1,7 @@
-"""What each of Playwright's locator methods adds to a locator."""
+"""What each of Playwright's locator methods adds to a locator.
+
+The methods: https://playwright.dev/docs/api/class-locator
+"""
 
 import re
 from typing import NamedTuple, TypeAlias

@@ -32,7 +32,7 @@ _CONSTANTS: dict[str, Argument] = {
 _PYTHON_FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DOTALL": "s"}
 
 
-class Link(NamedTuple):
+class ChainLink(NamedTuple):
     """One call of a chain, and the tokens it spans."""
 
     call: MethodCall
@@ -42,7 +42,7 @@ class Link(NamedTuple):
 
 class Chain(NamedTuple):
     parts: tuple[Part, ...]
-    links: list[Link]
+    links: list[ChainLink]
     problem: str = ""
 
 
@@ -85,7 +85,7 @@ class Script:
 
     def chain(self, at: int, depth: int = 0) -> Chain:
         parts: list[Part] = []
-        links: list[Link] = []
+        links: list[ChainLink] = []
         while self._starts_link(at):
             try:
                 link = self._link(at, depth)
@@ -125,16 +125,16 @@ class Script:
         dot = self._token(at - 1)
         return method in PROPERTIES and dot.text in DOTS and dot.end == self._token(at).start
 
-    def _link(self, at: int, depth: int) -> Link:
+    def _link(self, at: int, depth: int) -> ChainLink:
         method = camel_case(self.text(at))
         if self.text(at + 1) != "(":
-            return Link(MethodCall(method, []), at, at + 1)
+            return ChainLink(MethodCall(method, []), at, at + 1)
         if at + 1 not in self._closer:
             raise InputError(f"{self.text(at)}( is never closed")
         if depth > MAX_DEPTH:
             raise InputError(f"it is nested more than {MAX_DEPTH} deep")
         call = MethodCall(method, self._arguments(at + 1, depth))
-        return Link(call, at, self._closer[at + 1] + 1)
+        return ChainLink(call, at, self._closer[at + 1] + 1)
 
     def _split(self, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:
         at = start

@@ -1,4 +1,8 @@
-"""CSS selectors, parsed: those in a page's stylesheets, and those in a test's locators."""
+"""CSS selectors, parsed: those in a page's stylesheets, and those in a test's locators.
+
+The grammar: https://www.w3.org/TR/selectors-4/#grammar
+Playwright's additions: https://playwright.dev/docs/other-locators#css-locator
+"""
 
 import re
 from functools import lru_cache

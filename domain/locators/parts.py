@@ -1,4 +1,7 @@
-"""The typed parts of a locator. Each narrows or moves from what the parts before it found."""
+"""The typed parts of a locator. Each narrows or moves from what the parts before it found.
+
+How each matches: https://playwright.dev/docs/locators
+"""
 
 import re
 import warnings

@@ -2,6 +2,8 @@
 
 A part that is not understood is kept whole as a `Query`, so an engine that a later Playwright adds
 still has an identity and still prints as code that runs.
+
+The engines, and `>>`: https://playwright.dev/docs/other-locators
 """
 
 import json

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from qamem.domain.errors import InputError
 from qamem.domain.locators.calls import FINDERS, apply
-from qamem.domain.locators.chains import DOTS, Chain, Link, Script
+from qamem.domain.locators.chains import DOTS, Chain, ChainLink, Script
 from qamem.domain.locators.locator import Locator, from_parts, is_definite
 from qamem.domain.locators.parts import (
     By,
@@ -89,7 +89,7 @@ def appears_in(locator: Locator, texts: Iterable[str]) -> bool:
     return _Tiling([_contents(text) for text in texts]).spells(locator.parts)
 
 
-def _parts_of(links: list[Link]) -> tuple[Part, ...]:
+def _parts_of(links: list[ChainLink]) -> tuple[Part, ...]:
     parts: list[Part] = []
     for link in links:
         apply(link.call, parts)

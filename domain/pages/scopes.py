@@ -27,7 +27,7 @@ class Use(Value, frozen=True, tag=True):
     mark: str = ""  # equal for one element of a shared region, on whatever page
 
 
-class Group(Value, frozen=True):
+class UseGroup(Value, frozen=True):
     """The uses of a locator on one page that are one fact."""
 
     scope: LocatorScope
@@ -62,14 +62,14 @@ def region_of(element: Element | None) -> str | None:
     return must_be_open(element.regions)
 
 
-def groups_of(uses: Sequence[Use]) -> dict[str, tuple[Group, ...]]:
+def groups_of(uses: Sequence[Use]) -> dict[str, tuple[UseGroup, ...]]:
     """By page, the facts of one locator. A page with one fact, which is its own, is left out."""
     # Where the same step of the same test was opened the same way, the region was only renamed.
     on_pages = _joined(
         uses, lambda use: [(use.page, use.region), (use.page, use.region and use.turn, use.opener)]
     )
     facts_on = Counter(group[0].page for group in on_pages)
-    found: defaultdict[str, list[Group]] = defaultdict(list)
+    found: defaultdict[str, list[UseGroup]] = defaultdict(list)
     for family in _joined(on_pages, lambda group: [use.mark for use in group if use.mark]):
         page, region = min((use.page, use.region) for group in family for use in group)
         shared = any(group[0].page != page for group in family)
@@ -78,14 +78,14 @@ def groups_of(uses: Sequence[Use]) -> dict[str, tuple[Group, ...]]:
             if facts_on[group[0].page] > 1:
                 turns, openers = _set(u.turn for u in group), _set(u.opener for u in group)
                 regions = tuple(sorted({use.region for use in group}))
-                found[group[0].page].append(Group(scope, regions, turns, openers))
+                found[group[0].page].append(UseGroup(scope, regions, turns, openers))
             elif shared:
-                found[group[0].page].append(Group(scope, ()))
+                found[group[0].page].append(UseGroup(scope, ()))
     return {page: tuple(sorted(each, key=lambda g: g.regions)) for page, each in found.items()}
 
 
 def scope_among(
-    groups: Sequence[Group], element: Element | None, turn: str, before: Step | None
+    groups: Sequence[UseGroup], element: Element | None, turn: str, before: Step | None
 ) -> LocatorScope | None:
     """A step that found nothing counts where the test found it before, or else where it stood.
 

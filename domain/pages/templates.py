@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from qamem.domain.base import Value, digest
 from qamem.domain.pages import scopes
 from qamem.domain.pages.names import page_filter
-from qamem.domain.pages.scopes import Group, Use
+from qamem.domain.pages.scopes import Use, UseGroup
 from qamem.domain.pages.screens import Screen, fullest, screen_of
 from qamem.domain.pages.tree import Element, Node
 from qamem.domain.pages.variables import (
     LOCALE,
-    Address,
-    Seen,
+    PageAddress,
+    PageEvidence,
     is_language,
     is_variable,
     templates_of,
@@ -70,24 +70,24 @@ def pages_in(run: Run) -> set[str]:
 
 class Templates(Value, frozen=True):
     names: Mapping[str, str] = {}  # each stored page's template
-    groups: Mapping[str, Mapping[str, tuple[Group, ...]]] = {}  # by template, then by locator
+    groups: Mapping[str, Mapping[str, tuple[UseGroup, ...]]] = {}  # by template, then by locator
 
     def name(self, page: str) -> str:
         """The template of a page. One that no run was on gets the closest that fits it."""
         if (known := self.names.get(page)) is not None:
             return known
-        address = Address.of(page)
+        address = PageAddress.of(page)
         fits = [
             (closeness, template)
             for template in set(self.names.values())
-            if (closeness := _fit(address, Address.of(template)))
+            if (closeness := _fit(address, PageAddress.of(template)))
         ]
         return max(fits)[1] if fits else page
 
     def split_from(self, page: str) -> list[str]:
         """The templates that have this one's path, and keys in their query that it lacks."""
-        bare = Address.of(self.name(page))
-        found = {template: Address.of(template) for template in self.names.values()}
+        bare = PageAddress.of(self.name(page))
+        found = {template: PageAddress.of(template) for template in self.names.values()}
         return sorted(
             template
             for template, (segments, query) in found.items()
@@ -99,7 +99,7 @@ class Templates(Value, frozen=True):
         given = page_filter(text)
         exact = (self.names[part] for part in given if part in self.names)
         whole = (self.name(part) for part in given if "/" in part)
-        bare = (Address(Address.of(part).segments).page for part in given if "?" in part)
+        bare = (PageAddress(PageAddress.of(part).segments).page for part in given if "?" in part)
         return tuple(dict.fromkeys((*exact, *given, *whole, *bare)))
 
     def signature(self, page: str) -> str:
@@ -202,7 +202,7 @@ class Templates(Value, frozen=True):
         template = self.name(page)
         if LOCALE not in template or not _BY_WORDS.search(locator):
             return scope
-        language = Address.of(page).segments[Address.of(template).segments.index(LOCALE)]
+        language = PageAddress.of(page).segments[PageAddress.of(template).segments.index(LOCALE)]
         if language == LOCALE:
             return scope
         return replace(scope or LocatorScope(template), language=language)
@@ -217,13 +217,16 @@ def learn(clues: Collection[Clue], routes: Collection[Discovery] = ()) -> Templa
             points.add(clue.point)
         elif isinstance(clue, Look):
             looks[clue.page].append(clue.screen)
-    seen = {page: Seen(fullest(looks[page]), frozenset(points)) for page, points in stops.items()}
+    seen = {
+        page: PageEvidence(fullest(looks[page]), frozenset(points))
+        for page, points in stops.items()
+    }
     names = templates_of(seen, routes)
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     for clue in clues:
         if isinstance(clue, Use):
             uses[clue.locator].append(replace(clue, page=names[clue.page]))
-    groups: defaultdict[str, dict[str, tuple[Group, ...]]] = defaultdict(dict)
+    groups: defaultdict[str, dict[str, tuple[UseGroup, ...]]] = defaultdict(dict)
     for locator in sorted(uses):
         if len(uses[locator]) > 1:
             for page, found in scopes.groups_of(uses[locator]).items():
@@ -238,7 +241,7 @@ def _expected_page(step: Step) -> str | None:
     return expected if is_path else None
 
 
-def _fit(page: Address, template: Address) -> tuple[int, int] | None:
+def _fit(page: PageAddress, template: PageAddress) -> tuple[int, int] | None:
     """How closely a template fits, if it does: its fixed segments, and its query pairs."""
     if len(page.segments) != len(template.segments) or not {*template.query} <= {*page.query}:
         return None

@@ -14,6 +14,7 @@ from qamem.domain.base import Record, Value, digest
 ELISION = "…"
 # Their names repeat all that is inside them, so a tree holds one only where it adds something.
 TABLE_PARTS = frozenset({"cell", "gridcell", "row"})
+# https://www.w3.org/TR/wai-aria-1.2/#namefromcontent
 NAMED_BY_CONTENT = TABLE_PARTS | {
     "button", "checkbox", "columnheader", "heading", "link", "menuitem", "menuitemcheckbox",
     "menuitemradio", "option", "radio", "rowheader", "switch", "tab", "tooltip", "treeitem",

@@ -27,14 +27,14 @@ _SLUG = re.compile(r"\d|\w[-_.+~%]\w.*(?<!\.php)(?<!\.html)(?<!\.aspx)(?<!\.jsp)
 _SEVERAL, _MANY = 3, 8
 
 
-class Address(NamedTuple):
+class PageAddress(NamedTuple):
     """A stored name in parts. The first segment is the host, and `#` starts a hash route."""
 
     segments: Segments
     query: Query = ()
 
     @classmethod
-    def of(cls, page: str) -> "Address":
+    def of(cls, page: str) -> "PageAddress":
         head, hashed, route = page.partition("#")
         path, _, query = head.partition("?")
         segments = (*path.split("/"), *(("#", *route.split("/")[1:]) if hashed else ()))
@@ -48,20 +48,22 @@ class Address(NamedTuple):
         return path + (f"?{query}" if query else "") + (f"#/{route}" if hashed else "")
 
 
-class Seen(NamedTuple):
+class PageEvidence(NamedTuple):
     """What runs have shown of a page."""
 
     screen: Screen
     stops: frozenset[str]  # the points in tests at which they were on it
 
 
-def templates_of(pages: Mapping[str, Seen], routes: Collection[Discovery]) -> dict[str, str]:
-    addresses = {page: Address.of(page) for page in sorted(pages)}
-    by_path: defaultdict[Segments, list[Seen]] = defaultdict(list)
+def templates_of(
+    pages: Mapping[str, PageEvidence], routes: Collection[Discovery]
+) -> dict[str, str]:
+    addresses = {page: PageAddress.of(page) for page in sorted(pages)}
+    by_path: defaultdict[Segments, list[PageEvidence]] = defaultdict(list)
     for page, address in addresses.items():
         by_path[address.segments].append(pages[page])
     paths = _Paths({path: _together(seen) for path, seen in by_path.items()}, routes)
-    by_query: defaultdict[Segments, dict[Query, list[Seen]]] = defaultdict(dict)
+    by_query: defaultdict[Segments, dict[Query, list[PageEvidence]]] = defaultdict(dict)
     for page, (segments, query) in addresses.items():
         by_query[paths.template(segments)].setdefault(query, []).append(pages[page])
     keys = {
@@ -71,7 +73,7 @@ def templates_of(pages: Mapping[str, Seen], routes: Collection[Discovery]) -> di
     named = {}
     for page, (segments, query) in addresses.items():
         template = paths.template(segments)
-        named[page] = Address(template, tuple(p for p in query if p[0] in keys[template])).page
+        named[page] = PageAddress(template, tuple(p for p in query if p[0] in keys[template])).page
     return named
 
 
@@ -84,15 +86,17 @@ def is_language(segment: str) -> bool:
     return tag is not None and tag[1] in _LANGUAGES
 
 
-def _together(seen: Collection[Seen]) -> Seen:
+def _together(seen: Collection[PageEvidence]) -> PageEvidence:
     stops = frozenset[str]().union(*(each.stops for each in seen))
-    return Seen(screens.fullest(each.screen for each in seen), stops)
+    return PageEvidence(screens.fullest(each.screen for each in seen), stops)
 
 
 class _Paths:
     """Finds the variable segments. One that is a value on one page is a value on all below it."""
 
-    def __init__(self, seen: Mapping[Segments, Seen], routes: Collection[Discovery]) -> None:
+    def __init__(
+        self, seen: Mapping[Segments, PageEvidence], routes: Collection[Discovery]
+    ) -> None:
         self._seen = seen
         self._variables: dict[Segments, str] = {}  # by the path up to and including the segment
         self._routed = parameters_in(seen, routes)
@@ -221,7 +225,7 @@ def _parameters(shown: Mapping[str, Screen], routed: set[str]) -> set[str]:
     return set() if tabs else routed
 
 
-def _selecting_keys(queries: Mapping[Query, Seen]) -> set[str]:
+def _selecting_keys(queries: Mapping[Query, PageEvidence]) -> set[str]:
     """The fewest keys that tell apart the screens at one path."""
     keys = {key for query in queries for key, _ in query}
     # A key that few of the addresses have is the likelier to be a filter, so it is tried first.
@@ -231,9 +235,9 @@ def _selecting_keys(queries: Mapping[Query, Seen]) -> set[str]:
     return keys
 
 
-def _selects(key: str, keys: set[str], queries: Mapping[Query, Seen]) -> bool:
+def _selects(key: str, keys: set[str], queries: Mapping[Query, PageEvidence]) -> bool:
     """Whether addresses that differ in this key, and no other of `keys`, differ on screen."""
-    groups: defaultdict[Query, dict[str | None, list[Seen]]] = defaultdict(dict)
+    groups: defaultdict[Query, dict[str | None, list[PageEvidence]]] = defaultdict(dict)
     for query, seen in queries.items():
         rest = tuple(pair for pair in query if pair[0] in keys and pair[0] != key)
         groups[rest].setdefault(dict(query).get(key), []).append(seen)

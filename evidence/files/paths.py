@@ -60,7 +60,7 @@ class Placement(NamedTuple):
         return None if outside or is_library(path) else path
 
 
-class Checkout:
+class WorkspacePaths:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._names = dict.fromkeys(normal(str(each)) for each in (root.absolute(), root.resolve()))

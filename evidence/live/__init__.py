@@ -1,9 +1,8 @@
 """Look for remembered locators on live pages, touching nothing.
 
-`tour` decides which address each page has, `looking` counts what is on one, and `fence` keeps
-every navigation inside one origin.
+`tour` decides which address each page has, and `page_probe` counts what is on one.
 """
 
-from qamem.evidence.live.tour import Site, look_at
+from qamem.evidence.live.tour import LiveApp, look_at
 
-__all__ = ["Site", "look_at"]
+__all__ = ["LiveApp", "look_at"]

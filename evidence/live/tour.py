@@ -14,8 +14,7 @@ from qamem.domain.diagnosis.probing import PagePlan, ProbeResult
 from qamem.domain.errors import InputError, UsageError
 from qamem.domain.pages.names import origin_of, page_name
 from qamem.evidence.live.browser import launch_chromium
-from qamem.evidence.live.fence import Fence
-from qamem.evidence.live.looking import NotReachedError, probe_page
+from qamem.evidence.live.page_probe import Fence, NotReachedError, probe_page
 
 _LINKS = "links => links.map(link => link.href).filter(href => typeof href === 'string')"
 # Loading one of these may be all that it takes.
@@ -23,13 +22,13 @@ _ACTS = re.compile(r"[/#](?:(?:log|sign)[-_]?(?:out|off)|delete|destroy|unsubscr
 _SAVE_STATE = "Save one with `context.storageState({ path })`."
 
 
-class Site(NamedTuple):
+class LiveApp(NamedTuple):
     origin: str
     addresses: tuple[str, ...]
     state: StorageState | None
 
     @classmethod
-    def at(cls, url: str, addresses: Iterable[str] = (), state: Path | None = None) -> "Site":
+    def at(cls, url: str, addresses: Iterable[str] = (), state: Path | None = None) -> "LiveApp":
         """`addresses` are of pages with ids. Raises UsageError and InputError."""
         origin = origin_of(url)
         if origin is None:
@@ -41,7 +40,7 @@ class Site(NamedTuple):
 
 
 def look_at(
-    site: Site, plans: Sequence[PagePlan], seconds: float, chromium: str | None = None
+    site: LiveApp, plans: Sequence[PagePlan], seconds: float, chromium: str | None = None
 ) -> list[ProbeResult]:
     """Raises UnavailableError if there is no browser."""
     with launch_chromium(chromium) as browser:
@@ -51,7 +50,7 @@ def look_at(
     return sorted(results, key=lambda result: result.page)
 
 
-def _context(browser: Browser, site: Site) -> BrowserContext:
+def _context(browser: Browser, site: LiveApp) -> BrowserContext:
     try:
         # A service worker could answer a navigation before the fence is asked.
         return browser.new_context(
@@ -62,7 +61,7 @@ def _context(browser: Browser, site: Site) -> BrowserContext:
 
 
 def _tour(
-    context: BrowserContext, fence: Fence, site: Site, plans: Sequence[PagePlan], seconds: float
+    context: BrowserContext, fence: Fence, site: LiveApp, plans: Sequence[PagePlan], seconds: float
 ) -> Iterator[ProbeResult]:
     known: dict[str | None, str] = {page_name(url): url for url in site.addresses}
     waiting = []
@@ -99,7 +98,7 @@ def _reason_to_keep_out(page: str) -> str | None:
     return "loading it may itself do something" if _ACTS.search(page) else None
 
 
-def _address(page: str, site: Site, known: dict[str | None, str]) -> str | None:
+def _address(page: str, site: LiveApp, known: dict[str | None, str]) -> str | None:
     if page in known and (":id" in page or known[page] in site.addresses):
         return known[page]
     head, has_id, tail = page.rpartition(":id")

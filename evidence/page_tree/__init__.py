@@ -7,6 +7,6 @@ Every string passes through `kept` on its way into a tree.
 """
 
 from qamem.evidence.page_tree.role_tree import RoleTree, read_role_yaml
-from qamem.evidence.page_tree.snapshots import PageState, Snapshots, Target
+from qamem.evidence.page_tree.snapshots import PageState, ResolvedElement, Snapshots
 
-__all__ = ["PageState", "RoleTree", "Snapshots", "Target", "read_role_yaml"]
+__all__ = ["PageState", "ResolvedElement", "RoleTree", "Snapshots", "read_role_yaml"]

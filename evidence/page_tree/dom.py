@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import urljoin
 
 from qamem.evidence.page_tree.kept import MAX_DEPTH
-from qamem.evidence.page_tree.markup import LOST, Markup
+from qamem.evidence.page_tree.markup import LOST, MarkupNode
 
 _MAX_NODES = 100_000
 _LABELABLE = frozenset({"button", "input", "meter", "output", "progress", "select", "textarea"})
@@ -17,13 +17,13 @@ _INDEXED = frozenset({"base", "frame", "iframe", "label", "link", "slot", "style
 class Frame:
     """One frame at one moment."""
 
-    root: Markup
+    root: MarkupNode
     url: str
     viewport: tuple[float, float]
 
 
 @dataclass(slots=True, eq=False)
-class Scope:
+class TreeScope:
     """A document or a shadow root: how far an id or a stylesheet reaches."""
 
     base: str
@@ -39,7 +39,7 @@ class Dom:
     tag: str
     attributes: dict[str, str]
     parent: "Dom | None"
-    scope: Scope
+    scope: TreeScope
     children: "list[Dom | str]"  # as written
     shown: "list[Dom | str]"  # as drawn: a host's shadow tree, a slot's content, a frame's page
     editable: bool  # its content is whatever someone typed
@@ -75,7 +75,7 @@ class Dom:
         return "".join(child for child in self.children if isinstance(child, str))
 
 
-class Document:
+class DomDocument:
     """The main frame, keyed by the empty string, with the other frames under their iframes."""
 
     def __init__(self, frames: Mapping[str, Frame]) -> None:
@@ -103,11 +103,11 @@ class Document:
     def _frame(self, frame_id: str, depth: int) -> Dom:
         frame = self._frames[frame_id]
         self.roots[frame_id] = None  # A frame that names itself as its child is entered once.
-        root = self._element(frame.root, None, Scope(frame.url, frame.viewport), depth)
+        root = self._element(frame.root, None, TreeScope(frame.url, frame.viewport), depth)
         self.roots[frame_id] = root
         return root
 
-    def _element(self, markup: Markup, parent: Dom | None, scope: Scope, depth: int) -> Dom:
+    def _element(self, markup: MarkupNode, parent: Dom | None, scope: TreeScope, depth: int) -> Dom:
         children: list[Dom | str] = []
         tag, attributes = markup.tag, markup.attributes
         editable = tag == "textarea" or attributes.get("contenteditable", "false") != "false"
@@ -123,7 +123,7 @@ class Document:
             dom.cut = True
             return dom
         if _is_shadow_root(dom):
-            scope = dom.scope = Scope(scope.base, scope.viewport)
+            scope = dom.scope = TreeScope(scope.base, scope.viewport)
         previous = None
         for child in markup.children:
             if isinstance(child, str):

@@ -23,41 +23,41 @@ _UNTYPED = (*BUTTON_TYPES, "checkbox", "file", "hidden", "image", "radio")
 
 
 @dataclass(slots=True, eq=False)
-class Markup:
+class MarkupNode:
     tag: str
     attributes: dict[str, str]
-    children: "list[Markup | str]"
+    children: "list[MarkupNode | str]"
     fingerprint: int
     mark: str | None = None  # the id of the call that it was the target of; empty in newer traces
     marked: bool = False  # it, or something in it, has a mark
 
 
 # Stands for what a damaged snapshot does not hold.
-LOST = Markup("#lost", {}, [], 0)
+LOST = MarkupNode("#lost", {}, [], 0)
 
 
 class FrameHistory:
     def __init__(self, passwords: set[str]) -> None:
-        self._snapshots: list[list[Markup | str]] = []
+        self._snapshots: list[list[MarkupNode | str]] = []
         self._passwords = passwords
 
-    def add(self, html: object) -> Markup:
-        nodes: list[Markup | str] = []
+    def add(self, html: object) -> MarkupNode:
+        nodes: list[MarkupNode | str] = []
         self._snapshots.append(nodes)
         try:
             root = self._resolve(html, nodes) if isinstance(html, list) else LOST
         except (RecursionError, TypeError, ValueError, LookupError, AttributeError):
             return LOST  # The nodes read so far keep their numbers, and may yet be referred to.
-        return root if isinstance(root, Markup) else LOST
+        return root if isinstance(root, MarkupNode) else LOST
 
-    def _resolve(self, item: list[Any], nodes: list[Markup | str]) -> Markup | str:
+    def _resolve(self, item: list[Any], nodes: list[MarkupNode | str]) -> MarkupNode | str:
         if type(item[0]) is list:
             return self._referred(*item[0])
         tag: str = item[0].lower()
         attributes: dict[str, str] = dict(item[1]) if len(item) > 1 else {}
         mark = attributes.pop(_TARGET, None)
         marked = mark is not None
-        children: list[Markup | str] = []
+        children: list[MarkupNode | str] = []
         prints: list[int | str] = [tag]
         for child in item[2:]:
             if type(child) is str:
@@ -74,11 +74,11 @@ class FrameHistory:
         if attributes:
             self._settle(tag, attributes)
             prints.append("\0".join([*attributes, *attributes.values()]))
-        node = Markup(tag, attributes, children, hash(tuple(prints)), mark, marked)
+        node = MarkupNode(tag, attributes, children, hash(tuple(prints)), mark, marked)
         nodes.append(node)
         return node
 
-    def _referred(self, back: int, index: int) -> Markup | str:
+    def _referred(self, back: int, index: int) -> MarkupNode | str:
         if 0 <= back < len(self._snapshots) and 0 <= index < len(self._snapshots[-1 - back]):
             return self._snapshots[-1 - back][index]
         return LOST
@@ -101,10 +101,10 @@ def is_password_field(tag: str, attributes: dict[str, str]) -> bool:
     return kind == "password" or names_a_secret(" ".join(names))
 
 
-def marked_paths(root: Markup, marks: tuple[str, ...]) -> list[tuple[int, ...]]:
+def marked_paths(root: MarkupNode, marks: tuple[str, ...]) -> list[tuple[int, ...]]:
     """The way down to each element with one of these marks, as indexes among children."""
     found: list[tuple[int, ...]] = []
-    pending: list[tuple[Markup, tuple[int, ...]]] = [(root, ())] if root.marked else []
+    pending: list[tuple[MarkupNode, tuple[int, ...]]] = [(root, ())] if root.marked else []
     searched = 0
     while pending:
         node, path = pending.pop()
@@ -114,6 +114,6 @@ def marked_paths(root: Markup, marks: tuple[str, ...]) -> list[tuple[int, ...]]:
         if node.mark in marks:
             found.append(path)
         for index, child in enumerate(node.children):
-            if isinstance(child, Markup) and child.marked:
+            if isinstance(child, MarkupNode) and child.marked:
                 pending.append((child, (*path, index)))
     return found

@@ -2,6 +2,10 @@
 
 There is one departure. Where a field lies inside another element's name, the standard reads out
 its value. Here it adds nothing, because that value was typed.
+
+The steps: https://w3c.github.io/accname/#computation-steps
+For each HTML element:
+https://w3c.github.io/html-aam/#accessible-name-and-description-computation
 """
 
 from qamem.domain.pages.tree import FIELDS, NAMED_BY_CONTENT
@@ -9,6 +13,7 @@ from qamem.evidence.page_tree.dom import Dom
 from qamem.evidence.page_tree.markup import BUTTON_TYPES
 from qamem.evidence.page_tree.roles import input_type, role_of
 
+# https://www.w3.org/TR/wai-aria-1.2/#namefromprohibited
 _NEVER_NAMED = frozenset({
     "caption", "code", "definition", "deletion", "emphasis", "iframe", "insertion", "mark",
     "paragraph", "strong", "subscript", "superscript", "term", "time",

@@ -1,4 +1,7 @@
-"""From a drawn document to its tree."""
+"""From a drawn document to its tree.
+
+What is left out: https://www.w3.org/TR/wai-aria-1.2/#tree_exclusion
+"""
 
 from msgspec.structs import replace
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from qamem.evidence.page_tree.dom import Dom
 
+# https://www.w3.org/TR/wai-aria-1.2/#role_definitions
 ROLES = frozenset(
     """alert alertdialog application article banner blockquote button caption cell checkbox code
     columnheader combobox complementary contentinfo definition deletion dialog directory document
@@ -14,6 +15,7 @@ ROLES = frozenset(
     subscript superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip
     tree treegrid treeitem""".split()  # noqa: SIM905
 )
+# https://w3c.github.io/html-aam/#html-element-role-mappings
 _BY_TAG = {
     "article": "article", "aside": "complementary", "blockquote": "blockquote", "button": "button",
     "caption": "caption", "code": "code", "datalist": "listbox", "dd": "definition",
@@ -37,6 +39,7 @@ _SECTIONS = frozenset({"article", "aside", "main", "nav", "section"})
 _SECTION_ROLES = frozenset({"article", "complementary", "main", "navigation", "region"})
 _PRESENTATIONAL = ("none", "presentation")
 _OWNED = frozenset({"dd", "dt", "li", "tbody", "td", "tfoot", "th", "thead", "tr"})
+# https://www.w3.org/TR/wai-aria-1.2/#global_states
 _GLOBAL_ARIA = ("aria-label", "aria-labelledby", "aria-describedby", "aria-controls", "aria-live")
 
 
@@ -55,6 +58,7 @@ def input_type(dom: Dom) -> str:
 
 
 def _explicit(dom: Dom) -> str:
+    """https://www.w3.org/TR/wai-aria-1.2/#document-handling_author-errors_roles"""
     if "role" not in dom.attributes:
         return ""
     return next((role for role in dom.attributes["role"].lower().split() if role in ROLES), "")
@@ -66,7 +70,10 @@ def _implicit(dom: Dom) -> str:
 
 
 def _insists(dom: Dom) -> bool:
-    """What can be focused, or has ARIA attributes, keeps its role whatever its author says."""
+    """What can be focused, or has ARIA attributes, keeps its role whatever its author says.
+
+    https://www.w3.org/TR/wai-aria-1.2/#conflict_resolution_presentation_none
+    """
     focusable = dom.tag in ("button", "details", "input", "select", "textarea")
     return focusable or any(key in dom.attributes for key in ("href", "tabindex", *_GLOBAL_ARIA))
 
@@ -94,6 +101,7 @@ def _input(dom: Dom) -> str:
     kind = input_type(dom)
     if kind in _BY_INPUT_TYPE:
         return _BY_INPUT_TYPE[kind]
+    # https://html.spec.whatwg.org/multipage/input.html#concept-input-list
     suggestions = dom.scope.ids.get(dom.attributes.get("list", ""))
     if suggestions and suggestions.tag == "datalist":
         return "combobox"

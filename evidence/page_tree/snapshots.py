@@ -17,7 +17,7 @@ from qamem.client.text import decode
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node
 from qamem.evidence.page_tree import kept
-from qamem.evidence.page_tree.dom import Document, Dom, Frame
+from qamem.evidence.page_tree.dom import Dom, DomDocument, Frame
 from qamem.evidence.page_tree.markup import LOST, FrameHistory, is_password_field, marked_paths
 from qamem.evidence.page_tree.merge import merged
 from qamem.evidence.page_tree.outline import Outline
@@ -37,7 +37,7 @@ class PageState(msgspec.Struct, frozen=True):
     url: str | None = None  # as the browser had it, query and all: not to be stored
 
 
-class Target(msgspec.Struct, frozen=True):
+class ResolvedElement(msgspec.Struct, frozen=True):
     element: Element
     password: bool
 
@@ -91,7 +91,7 @@ class _State:
     """One state of a page, and what has been worked out from it."""
 
     def __init__(self, frames: Mapping[str, Frame], sheets: "_Stylesheets") -> None:
-        self.document = Document(frames)
+        self.document = DomDocument(frames)
         self.sheet_files: dict[str, str | None] = {}  # those that it was drawn with, by URL
 
         def fetch(url: str) -> str | None:
@@ -109,11 +109,13 @@ class _State:
     def _layout(self) -> Layout:
         return Layout(self.outline.tree)
 
-    def target(self, frame: str, path: tuple[int, ...]) -> Target | None:
+    def target(self, frame: str, path: tuple[int, ...]) -> ResolvedElement | None:
         dom = self.document.at(frame, path)
         if dom is None or dom.tag == "html":
             return None
-        return Target(self._element(dom) or Element(tag=dom.tag[:40]), _takes_password(dom))
+        return ResolvedElement(
+            self._element(dom) or Element(tag=dom.tag[:40]), _takes_password(dom)
+        )
 
     def _element(self, dom: Dom) -> Element | None:
         if dom not in self._elements:
@@ -187,7 +189,7 @@ class Snapshots:
         )
         return view if view.tree.children else None
 
-    def target(self, call_id: str) -> Target | None:
+    def target(self, call_id: str) -> ResolvedElement | None:
         """The one element that a call's locator resolved to."""
         for phase in ("action", "after"):
             moment = self._moments.get((call_id, phase), _Moment())
@@ -200,7 +202,7 @@ class Snapshots:
                 return self._state(moment).target(*marked[0])
         return None
 
-    def target_at(self, call_id: str, path: tuple[int, ...]) -> Target | None:
+    def target_at(self, call_id: str, path: tuple[int, ...]) -> ResolvedElement | None:
         """The element that indexes among children lead to, in the main frame at a call's action."""
         moment = self._moments.get((call_id, "action"), _Moment())
         return self._state(moment).target("", path) if "" in moment.frames else None

@@ -3,6 +3,9 @@
 A DOM snapshot holds no computed styles, yet most applications hide their menus and dialogs with a
 class. So the cascade is run here for the few properties that matter. Where a stylesheet is
 missing from the trace, what it would have hidden counts as shown.
+
+The order of rules: https://www.w3.org/TR/css-cascade-5/#cascade-sort
+Flex and grid items are blocks: https://www.w3.org/TR/css-display-3/#transformations
 """
 
 import re
@@ -11,8 +14,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from qamem.domain.locators import css
-from qamem.evidence.page_tree.dom import Dom, Scope, absolute
-from qamem.evidence.page_tree.selecting import PSEUDO_ELEMENTS, Selecting, specificity
+from qamem.evidence.page_tree.dom import Dom, TreeScope, absolute
+from qamem.evidence.page_tree.selector_matching import PSEUDO_ELEMENTS, SelectorMatcher, specificity
 from qamem.evidence.page_tree.stylesheet import (
     Declaration,
     Rule,
@@ -52,8 +55,8 @@ class Cascade:
 
     def __init__(self, fetch: Callable[[str], str | None]) -> None:
         self._fetch = fetch
-        self._selecting = Selecting()
-        self._indexes: dict[Scope, dict[str, list[_Entry]]] = {}
+        self._matcher = SelectorMatcher()
+        self._indexes: dict[TreeScope, dict[str, list[_Entry]]] = {}
         self._sheets_left = _MAX_SHEETS
 
     def draw(self, dom: Dom, *, blocked: bool = False, invisible: bool = False) -> None:
@@ -91,7 +94,7 @@ class Cascade:
         if "style" not in dom.attributes and index.keys().isdisjoint(keys):
             return {}
         entries = (entry for key in keys for entry in index.get(key, ()))
-        found = [entry for entry in entries if self._selecting.matches(entry.selector, dom)]
+        found = [entry for entry in entries if self._matcher.matches(entry.selector, dom)]
         matched = [(entry.prefix, entry.declarations) for entry in sorted(found)]
         if "style" in dom.attributes:
             matched.append(("", declarations(dom.attributes["style"])))
@@ -103,7 +106,7 @@ class Cascade:
             if declaration.important == important
         }
 
-    def _index(self, scope: Scope) -> dict[str, list[_Entry]]:
+    def _index(self, scope: TreeScope) -> dict[str, list[_Entry]]:
         """The rules that could match in a scope, under something their element must have."""
         index: dict[str, list[_Entry]] = defaultdict(list)
         rules = (rule for owner in scope.sheets for rule in self._rules_of(owner))
@@ -129,7 +132,9 @@ class Cascade:
             url = absolute(attributes.get("href", ""), scope.base)
             yield from self._rules(self._fetch(url), url, scope)
 
-    def _rules(self, text: str | None, base: str, scope: Scope, depth: int = 0) -> Iterator[Rule]:
+    def _rules(
+        self, text: str | None, base: str, scope: TreeScope, depth: int = 0
+    ) -> Iterator[Rule]:
         self._sheets_left -= 1
         if text and depth < 4 and self._sheets_left >= 0:
             sheet = read_sheet(text, scope.viewport)

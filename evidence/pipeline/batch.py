@@ -20,7 +20,7 @@ from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Observation, Run
 from qamem.domain.timeline.identity import join_key
 from qamem.domain.timeline.joining import is_late, is_undated, join, span
-from qamem.evidence.files.paths import Checkout, normal
+from qamem.evidence.files.paths import WorkspacePaths, normal
 from qamem.evidence.pipeline.dating import reset
 from qamem.evidence.pipeline.finding import Found, Rejection, find_artefacts, refusal
 from qamem.evidence.pipeline.gaps import gaps
@@ -56,7 +56,7 @@ def read_artefacts(paths: Sequence[Path], checkout: Path) -> Harvest:
     secrets = Secrets()
     for each in found:
         secrets.update(each.draft.secrets)
-    artefacts = _place(_with_siblings_merged(found), Checkout(checkout), rejected)
+    artefacts = _place(_with_siblings_merged(found), WorkspacePaths(checkout), rejected)
     _reset_clocks(artefacts)
     _date_error_contexts(artefacts)
     views = _seal(artefacts, secrets, rejected)
@@ -92,7 +92,9 @@ def _with_siblings_merged(found: list[Found]) -> list[Found]:
     ]
 
 
-def _place(found: list[Found], checkout: Checkout, rejected: list[Rejection]) -> list[_Artefact]:
+def _place(
+    found: list[Found], checkout: WorkspacePaths, rejected: list[Rejection]
+) -> list[_Artefact]:
     known = {normal(each.draft.root) for each in found if each.draft.root}
     artefacts = []
     for each in found:

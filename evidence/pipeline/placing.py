@@ -9,7 +9,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.runs import Observation, Step
 from qamem.domain.timeline.identity import slug
 from qamem.evidence.files import limits
-from qamem.evidence.files.paths import Checkout, Placement, normal
+from qamem.evidence.files.paths import Placement, WorkspacePaths, normal
 
 
 class Placed(NamedTuple):
@@ -17,7 +17,7 @@ class Placed(NamedTuple):
     here: bool
 
 
-def place(observation: Observation, checkout: Checkout, roots: Collection[str]) -> Placed:
+def place(observation: Observation, checkout: WorkspacePaths, roots: Collection[str]) -> Placed:
     """`roots` are the folders in which the batch's reports say that suites ran."""
     case = observation.case
     if max(map(len, (case.spec, case.title, case.project, *case.groups))) > limits.NAME_CHARS:
@@ -45,7 +45,7 @@ def _placed_step(step: Step, placement: Placement) -> Step:
 
 
 def _placement(
-    observation: Observation, checkout: Checkout, roots: Collection[str]
+    observation: Observation, checkout: WorkspacePaths, roots: Collection[str]
 ) -> tuple[str, Placement]:
     named = normal(observation.case.spec)
     if named.startswith("/"):

@@ -5,7 +5,7 @@ guessed.
 """
 
 from qamem.evidence.repo_scan.files import fingerprint
-from qamem.evidence.repo_scan.findings import Finding, Problem, Scan
+from qamem.evidence.repo_scan.findings import Discovered, Problem, Scan
 from qamem.evidence.repo_scan.scanning import scan
 
-__all__ = ["Finding", "Problem", "Scan", "fingerprint", "scan"]
+__all__ = ["Discovered", "Problem", "Scan", "fingerprint", "scan"]

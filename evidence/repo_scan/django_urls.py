@@ -4,37 +4,43 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from qamem.evidence.repo_scan.findings import Finding, Place, Problem
-from qamem.evidence.repo_scan.paths import from_angles, from_regex, joined
-from qamem.evidence.repo_scan.python_names import Module, Node, Project, dotted, last_name
+from qamem.evidence.repo_scan.findings import Discovered, Problem, SourceLine
+from qamem.evidence.repo_scan.python_names import (
+    PythonModule,
+    PythonNode,
+    PythonProject,
+    dotted,
+    last_name,
+)
+from qamem.evidence.repo_scan.routers import from_angles, from_regex, joined
 
 _WRAPPERS = ("i18n_patterns", "format_suffix_patterns", "list")
 _DEPTH_LIMIT = 40
 
 
 class _Pattern(NamedTuple):
-    place: Place
+    place: SourceLine
     path: str | None  # None: computed
     handler: str
     mounted: bool = True
 
 
 class UrlConfs:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: PythonProject) -> None:
         self._project = project
         self._patterns: dict[str, list[_Pattern]] = {}
         self._roots: set[str] = set()
         self._included: set[str] = set()
         self._open: set[tuple[str, int, int]] = set()
 
-    def collect(self, module: Module) -> None:
+    def collect(self, module: PythonModule) -> None:
         if (module.tree, "urlpatterns") in module.bindings:
             self._patterns[module.path] = list(self._of_module(module))
         for setting in module.bindings.get((module.tree, "ROOT_URLCONF"), []):
             if root := self._project.imported(self._project.text(setting) or "", module.path):
                 self._roots.add(root.module.path)
 
-    def routes(self) -> Iterator[Finding | Problem]:
+    def routes(self) -> Iterator[Discovered | Problem]:
         tops = [
             path for path in self._patterns if path in self._roots or path not in self._included
         ]
@@ -48,10 +54,10 @@ class UrlConfs:
                         "django", joined(path), (), handler, mounted=is_root and mounted
                     )
 
-    def _of_module(self, module: Module) -> Iterator[_Pattern]:
-        return self._of_variable(Node(module, module.tree, (module.tree,)), "urlpatterns")
+    def _of_module(self, module: PythonModule) -> Iterator[_Pattern]:
+        return self._of_variable(PythonNode(module, module.tree, (module.tree,)), "urlpatterns")
 
-    def _of_variable(self, use: Node, name: str) -> Iterator[_Pattern]:
+    def _of_variable(self, use: PythonNode, name: str) -> Iterator[_Pattern]:
         """Everything that is assigned or added to a list, under whatever condition."""
         scope = next((each for each in use.scopes if (each, name) in use.module.bindings), None)
         if scope is None:
@@ -67,7 +73,7 @@ class UrlConfs:
                 ) if target == name and args:
                     yield from self._of(statement.at(args[-1]))
 
-    def _of(self, node: Node) -> Iterator[_Pattern]:
+    def _of(self, node: PythonNode) -> Iterator[_Pattern]:
         visit = (node.module.path, node.place.line, id(node.syntax))
         if visit in self._open or len(self._open) > _DEPTH_LIMIT:
             return
@@ -77,7 +83,7 @@ class UrlConfs:
         finally:
             self._open.remove(visit)
 
-    def _of_expression(self, node: Node) -> Iterator[_Pattern]:
+    def _of_expression(self, node: PythonNode) -> Iterator[_Pattern]:
         parts: list[ast.expr] = []
         match node.syntax:
             case ast.List(items) | ast.Tuple(items):
@@ -99,9 +105,9 @@ class UrlConfs:
         for part in parts:
             yield from self._of(node.at(part))
 
-    def _elsewhere(self, node: Node) -> Iterator[_Pattern]:
+    def _elsewhere(self, node: PythonNode) -> Iterator[_Pattern]:
         found = self._project.resolve(node)
-        if not isinstance(found, Node) or found.syntax is node.syntax:
+        if not isinstance(found, PythonNode) or found.syntax is node.syntax:
             return
         module = found.module
         bound = (key for key, values in module.bindings.items() if found in values)
@@ -110,7 +116,7 @@ class UrlConfs:
             self._included.add(module.path)
         yield from self._of_variable(found, name) if name else self._of(found)
 
-    def _of_entry(self, call: Node) -> Iterator[_Pattern]:
+    def _of_entry(self, call: PythonNode) -> Iterator[_Pattern]:
         given, view = call.argument(0, "route"), call.argument(1, "view")
         if given is None or view is None:
             return
@@ -132,7 +138,7 @@ class UrlConfs:
             else:
                 yield each._replace(path=path + each.path)
 
-    def _included_by(self, given: Node) -> Iterator[_Pattern]:
+    def _included_by(self, given: PythonNode) -> Iterator[_Pattern]:
         if isinstance(given.syntax, ast.Tuple) and given.syntax.elts:
             given = given.at(given.syntax.elts[0])
         name = self._project.text(given)
@@ -142,23 +148,23 @@ class UrlConfs:
             self._included.add(found.module.path)
             yield from self._of_module(found.module)
 
-    def _of_router(self, use: Node) -> Iterator[_Pattern]:
+    def _of_router(self, use: PythonNode) -> Iterator[_Pattern]:
         """The paths of each view set that a REST framework router registers."""
         router = self._project.resolve(use)
-        if not isinstance(router, Node):
+        if not isinstance(router, PythonNode):
             return
         for module in dict.fromkeys([router.module, use.module]):
             for statement in module.statements:
                 match statement.syntax:
                     case ast.Expr(ast.Call(ast.Attribute(owner, "register"), [prefix, views, *_])):
                         found = self._project.resolve(statement.at(owner))
-                        if isinstance(found, Node) and found.place == router.place:
+                        if isinstance(found, PythonNode) and found.place == router.place:
                             text = self._project.text(statement.at(prefix))
                             for end in ("", ":pk/", *self._actions(statement.at(views))):
                                 path = None if text is None else f"{from_regex(text)}/{end}"
                                 yield _Pattern(statement.place, path, dotted(views))
 
-    def _actions(self, views: Node) -> Iterator[str]:
+    def _actions(self, views: PythonNode) -> Iterator[str]:
         for method in self._project.methods(views):
             for action in map(method.at, getattr(method.syntax, "decorator_list", [])):
                 detail, given = action.argument(None, "detail"), action.argument(None, "url_path")

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.js_names import Project
-from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, Node
-from qamem.evidence.repo_scan.mounting import Endpoint, Mount, Router, Routers
-from qamem.evidence.repo_scan.paths import from_express
+from qamem.evidence.repo_scan.js_names import JsProject
+from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, JsNode
+from qamem.evidence.repo_scan.routers import Endpoint, Mount, Router, Routers, from_express
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
 _DATA = ("object", "string", "template_string", "number")
 
 
-def collect(project: Project, module: Node, routers: Routers) -> None:
+def collect(project: JsProject, module: JsNode, routers: Routers) -> None:
     for call in module.find("call_expression"):
         owner, verb = _method(call)
         if verb not in (*_VERBS, "use") or not call.arguments:
@@ -34,7 +33,7 @@ def collect(project: Project, module: Node, routers: Routers) -> None:
                 ]
 
 
-def _rounds(project: Project, call: Node) -> list[list[Node]]:
+def _rounds(project: JsProject, call: JsNode) -> list[list[JsNode]]:
     """A call's arguments. In a loop over a written-out array, its arguments in each round."""
     variable, looped = next(_loops(call), (None, None))
     array = project.value(looped)
@@ -49,7 +48,7 @@ def _rounds(project: Project, call: Node) -> list[list[Node]]:
     return rounds
 
 
-def _loops(node: Node) -> Iterator[tuple[Node | None, Node | None]]:
+def _loops(node: JsNode) -> Iterator[tuple[JsNode | None, JsNode | None]]:
     """The variable and the collection of each loop around a node, the innermost first."""
     for each in node.ancestors():
         collection, method = _method(each)
@@ -62,7 +61,7 @@ def _loops(node: Node) -> Iterator[tuple[Node | None, Node | None]]:
             yield first and (first.field("pattern") or first), collection
 
 
-def _mount(project: Project, parent: Router, arguments: list[Node], routers: Routers) -> None:
+def _mount(project: JsProject, parent: Router, arguments: list[JsNode], routers: Routers) -> None:
     first = project.value(arguments[0])
     prefixes = _paths(project, arguments[0])
     is_middleware = arguments[0].type == "call_expression" or (first and first.type in FUNCTIONS)
@@ -73,7 +72,7 @@ def _mount(project: Project, parent: Router, arguments: list[Node], routers: Rou
             routers.mounts[child] += [Mount(parent, prefix) for prefix in prefixes]
 
 
-def _receiver(project: Project, owner: Node | None) -> tuple[Router | None, Node | None]:
+def _receiver(project: JsProject, owner: JsNode | None) -> tuple[Router | None, JsNode | None]:
     """The router at the head of a chain of calls, and the path that `.route()` gave on the way."""
     while owner and owner.type == "call_expression":
         inner, verb = _method(owner)
@@ -85,7 +84,7 @@ def _receiver(project: Project, owner: Node | None) -> tuple[Router | None, Node
     return _router(project, owner), None
 
 
-def _router(project: Project, given: Node | None) -> Router | None:
+def _router(project: JsProject, given: JsNode | None) -> Router | None:
     made = project.value(given)
     seen = set()
     while made and made not in seen and _method(made)[1] in (*_VERBS, "use"):
@@ -103,12 +102,12 @@ def _router(project: Project, given: Node | None) -> Router | None:
     return None
 
 
-def _method(call: Node) -> tuple[Node | None, str]:
+def _method(call: JsNode) -> tuple[JsNode | None, str]:
     function = call.field("function")
     return (function.field("object"), function.word("property")) if function else (None, "")
 
 
-def _paths(project: Project, given: Node) -> list[str | None]:
+def _paths(project: JsProject, given: JsNode) -> list[str | None]:
     value = project.value(given)
     texts = map(project.text, value.children if value and value.type == "array" else [given])
     return [text and from_express(text) for text in texts]

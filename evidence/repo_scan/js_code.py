@@ -6,9 +6,9 @@ Of a rule's arguments only numbers, flags and patterns are kept: a string may be
 import re
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Finding
-from qamem.evidence.repo_scan.js_names import Project, exports
-from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, Node
+from qamem.evidence.repo_scan.findings import Discovered
+from qamem.evidence.repo_scan.js_names import JsProject, exports
+from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, JsNode
 
 _TEST = re.compile(r"(?:test|it)(?:\.(?:only|skip|fixme|fail|slow|concurrent))*")
 _GROUP = re.compile(r"(?:test\.)?describe(?:\.\w+)*")
@@ -24,7 +24,7 @@ _PLAIN = ("number", "true", "false", "regex")
 _NO_RULE = ("default", "describe", "withMessage", "messages", "label", "catch")
 
 
-def tests(project: Project, module: Node) -> Iterator[Finding]:
+def tests(project: JsProject, module: JsNode) -> Iterator[Discovered]:
     for call in module.find("call_expression"):
         if _TEST.fullmatch(call.word("function")) and (title := _title(project, call)):
             groups = [
@@ -36,7 +36,7 @@ def tests(project: Project, module: Node) -> Iterator[Finding]:
             yield call.place.finding("test", name, title=title)
 
 
-def declarations(project: Project, module: Node) -> Iterator[Finding]:
+def declarations(project: JsProject, module: JsNode) -> Iterator[Discovered]:
     yield from _functions(module)
     for call in module.find("call_expression", "new_expression"):
         yield from _of_call(project, call)
@@ -44,7 +44,7 @@ def declarations(project: Project, module: Node) -> Iterator[Finding]:
         yield from _of_class(declared)
 
 
-def _title(project: Project, call: Node) -> str | None:
+def _title(project: JsProject, call: JsNode) -> str | None:
     """A title as it is written, so a test in a loop keeps its `${placeholder}`."""
     arguments = call.arguments
     if len(arguments) < 2 or arguments[0].type not in ("string", "template_string"):
@@ -52,8 +52,8 @@ def _title(project: Project, call: Node) -> str | None:
     return project.text(arguments[0]) or arguments[0].source[1:-1]
 
 
-def _functions(module: Node) -> Iterator[Finding]:
-    named = [(name, value) for name, value in exports(module) if isinstance(value, Node)]
+def _functions(module: JsNode) -> Iterator[Discovered]:
+    named = [(name, value) for name, value in exports(module) if isinstance(value, JsNode)]
     for statement in module.children:
         for each in [statement, *statement.children]:
             if each.type in ("function_declaration", "variable_declarator"):
@@ -64,7 +64,7 @@ def _functions(module: Node) -> Iterator[Finding]:
             yield value.place.finding("function", name)
 
 
-def _of_call(project: Project, call: Node) -> Iterator[Finding]:
+def _of_call(project: JsProject, call: JsNode) -> Iterator[Discovered]:
     function = call.field("function") or call.field("constructor")
     if function is None or function.type not in ("identifier", "member_expression"):
         return
@@ -88,13 +88,13 @@ def _of_call(project: Project, call: Node) -> Iterator[Finding]:
                 yield value.place.finding("validation", f"{name}.{key}", rule=rule)
 
 
-def _is_model(library: str, method: str, fields: dict[str, Node]) -> bool:
+def _is_model(library: str, method: str, fields: dict[str, JsNode]) -> bool:
     if method in ("define", "init"):
         return any(re.search(r"\b(DataTypes|Sequelize)\.", each.source) for each in fields.values())
     return library.startswith(_TABLES) and method.endswith(("Table", "Schema"))
 
 
-def _registered(project: Project, schema: Node) -> str | None:
+def _registered(project: JsProject, schema: JsNode) -> str | None:
     """The name that Mongoose's `model(name, schema)` gives, in the schema's own file."""
     for call in project.module(schema.path).find("call_expression"):
         is_model = call.word("function").rpartition(".")[2] == "model" and len(call.arguments) > 1
@@ -104,7 +104,7 @@ def _registered(project: Project, schema: Node) -> str | None:
     return None
 
 
-def _of_class(declared: Node) -> Iterator[Finding]:
+def _of_class(declared: JsNode) -> Iterator[Discovered]:
     """TypeORM's entities, and class-validator's decorators."""
     name, body = declared.word("name"), declared.field("body")
     fields = [each for each in (body.children if body else []) if "field_definition" in each.type]
@@ -120,19 +120,19 @@ def _of_class(declared: Node) -> Iterator[Finding]:
             yield field.place.finding("validation", f"{name}.{key}", rule=", ".join(rules))
 
 
-def _decorators(node: Node) -> list[str]:
+def _decorators(node: JsNode) -> list[str]:
     marks = (each for each in node.children if each.type == "decorator")
     return [_chain(called) for mark in marks for called in mark.children]
 
 
-def _links(value: Node | None) -> Iterator[tuple[Node, Node]]:
+def _links(value: JsNode | None) -> Iterator[tuple[JsNode, JsNode]]:
     """Each call of a chain with what it calls, from the last to the first."""
     while value and value.type == "call_expression" and (function := value.field("function")):
         yield value, function
         value = function.field("object")
 
 
-def _chain(value: Node) -> str:
+def _chain(value: JsNode) -> str:
     rules = []
     for call, function in _links(value):
         name = function.word("property") or (function.source if not function.children else "")
@@ -144,7 +144,7 @@ def _chain(value: Node) -> str:
     return ".".join(reversed(rules))
 
 
-def _options(value: Node) -> str:
+def _options(value: JsNode) -> str:
     return ", ".join(
         f"{key}={given.source}" if given.type in _PLAIN else key
         for key, given in value.properties().items()
@@ -152,13 +152,13 @@ def _options(value: Node) -> str:
     )
 
 
-def _library(project: Project, call: Node) -> str:
+def _library(project: JsProject, call: JsNode) -> str:
     functions = [function for _, function in _links(call)]
     found = project.resolve(functions[-1]) if functions else None
     return found.partition(".")[0].removesuffix("/v4") if isinstance(found, str) else ""
 
 
-def _whole(call: Node) -> Node:
+def _whole(call: JsNode) -> JsNode:
     """The chain that a call begins."""
     for each in call.ancestors():
         if each.type not in ("member_expression", "call_expression"):
@@ -167,7 +167,7 @@ def _whole(call: Node) -> Node:
     return call
 
 
-def _owner(node: Node) -> str:
+def _owner(node: JsNode) -> str:
     """The variable, and the keys within it, that a value is given to."""
     names = []
     for each in node.ancestors():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, Node, parse
+from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, JsNode, parse
 
 SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
@@ -21,12 +21,12 @@ _DEPTH_LIMIT = 24
 
 
 class _Import(NamedTuple):
-    node: Node
+    node: JsNode
     source: str
     name: str  # "*": the module itself
 
 
-class Project:
+class JsProject:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.module = lru_cache(maxsize=256)(lambda path: parse(path, files.read(path)))
@@ -34,7 +34,7 @@ class Project:
         self._exported = lru_cache(maxsize=256)(lambda module: dict(exports(module)))
         self._assigned = lru_cache(maxsize=256)(_assignments)
 
-    def resolve(self, node: Node | None, depth: int = 0) -> Node | str | None:
+    def resolve(self, node: JsNode | None, depth: int = 0) -> JsNode | str | None:
         """The syntax that gives an expression its value, or the dotted name of what is imported."""
         if node is None or depth > _DEPTH_LIMIT:
             return None
@@ -57,8 +57,8 @@ class Project:
             return self.member(owner, node.word("property"), depth)
         return self._result(node, depth) if node.type == "call_expression" else node
 
-    def member(self, owner: Node | str | None, name: str, depth: int = 0) -> Node | str | None:
-        if not isinstance(owner, Node):
+    def member(self, owner: JsNode | str | None, name: str, depth: int = 0) -> JsNode | str | None:
+        if not isinstance(owner, JsNode):
             return owner if name == "default" else owner and f"{owner}.{name}"
         if depth > _DEPTH_LIMIT:
             return None
@@ -75,14 +75,14 @@ class Project:
         whole = self._follow(exported["default"], depth) if "default" in exported else None
         return self.member(whole, name, depth + 1)
 
-    def value(self, node: Node | None, depth: int = 0) -> Node | None:
+    def value(self, node: JsNode | None, depth: int = 0) -> JsNode | None:
         """As `resolve`, within the project. A whole module stands for its default export."""
         found = self.resolve(node, depth)
-        if isinstance(found, Node) and found.type == "program":
+        if isinstance(found, JsNode) and found.type == "program":
             found = self.member(found, "default", depth)
-        return found if isinstance(found, Node) else None
+        return found if isinstance(found, JsNode) else None
 
-    def text(self, node: Node | None, depth: int = 0) -> str | None:
+    def text(self, node: JsNode | None, depth: int = 0) -> str | None:
         """The string that an expression always is."""
         value = self.value(node, depth)
         if value is None:
@@ -97,7 +97,7 @@ class Project:
         texts = [self.text(piece, depth + 3) for piece in value.children]
         return None if None in texts else "".join(filter(None, texts))
 
-    def _exporters(self, module: Node) -> Iterator[Node]:
+    def _exporters(self, module: JsNode) -> Iterator[JsNode]:
         """A module, and all that it passes on with `export *`."""
         reached = [module]
         for each in reached:
@@ -106,26 +106,30 @@ class Project:
                 if statement.type == "export_statement" and len(statement.children) == 1:
                     source = statement.word("source")
                     found = source and self._load(statement, source)
-                    if isinstance(found, Node) and found not in reached:
+                    if isinstance(found, JsNode) and found not in reached:
                         reached.append(found)
 
-    def _lookup(self, use: Node, depth: int) -> Node | str | None:
+    def _lookup(self, use: JsNode, depth: int) -> JsNode | str | None:
         for scope in use.ancestors():
             is_scope = scope.type in ("program", "statement_block", "method_definition", *FUNCTIONS)
             if is_scope and (found := self._declared(scope).get(use.source)):
-                if isinstance(found, Node) and found.type == "identifier" and _is_parameter(found):
+                if (
+                    isinstance(found, JsNode)
+                    and found.type == "identifier"
+                    and _is_parameter(found)
+                ):
                     return found
                 return self._follow(found, depth)
         return None
 
-    def _follow(self, found: Node | _Import, depth: int) -> Node | str | None:
-        if isinstance(found, Node):
+    def _follow(self, found: JsNode | _Import, depth: int) -> JsNode | str | None:
+        if isinstance(found, JsNode):
             return self.resolve(found, depth + 1)
         source = found.source
         module = self._load(found.node, source) if source else self.resolve(found.node, depth + 1)
         return module if found.name == "*" else self.member(module, found.name, depth + 1)
 
-    def _result(self, call: Node, depth: int) -> Node | str | None:
+    def _result(self, call: JsNode, depth: int) -> JsNode | str | None:
         if call.word("function") in ("require", "import") and call.arguments:
             return self._load(call, call.arguments[0].source.strip("'\""))
         if call.word("function") == "Object.freeze" and call.arguments:
@@ -140,7 +144,7 @@ class Project:
             body = returns[-1].children[0] if returns and returns[-1].children else None
         return self.resolve(body, depth + 1) if body else call
 
-    def _load(self, near: Node, source: str) -> Node | str | None:
+    def _load(self, near: JsNode, source: str) -> JsNode | str | None:
         folder = posixpath.dirname(near.path)
         if source.startswith("."):
             stems = [posixpath.normpath(posixpath.join(folder, source))]
@@ -162,7 +166,7 @@ class Project:
         return None if source.startswith(".") else source
 
 
-def exports(program: Node) -> Iterator[tuple[str, Node | _Import]]:
+def exports(program: JsNode) -> Iterator[tuple[str, JsNode | _Import]]:
     for statement in program.children:
         if statement.type == "export_statement":
             yield from _exported_by(statement)
@@ -173,11 +177,11 @@ def exports(program: Node) -> Iterator[tuple[str, Node | _Import]]:
                 yield target.partition(".")[2] or "default", value
         elif statement.type.endswith("_declaration"):
             for _, held in _declared_by(statement):
-                if isinstance(held, Node) and held.word("left") == "module.exports":
+                if isinstance(held, JsNode) and held.word("left") == "module.exports":
                     yield "default", held
 
 
-def _exported_by(statement: Node) -> Iterator[tuple[str, Node | _Import]]:
+def _exported_by(statement: JsNode) -> Iterator[tuple[str, JsNode | _Import]]:
     declaration = statement.field("declaration")
     if any(child.type == "default" for child in statement.syntax.children):
         yield "default", declaration or statement.field("value") or statement
@@ -190,7 +194,7 @@ def _exported_by(statement: Node) -> Iterator[tuple[str, Node | _Import]]:
             yield each.word("alias") or name, value
 
 
-def _declarations(scope: Node) -> Iterator[tuple[str, Node | _Import]]:
+def _declarations(scope: JsNode) -> Iterator[tuple[str, JsNode | _Import]]:
     if scope.type in ("program", "statement_block"):
         for statement in scope.children:
             yield from _declared_by(statement.field("declaration") or statement)
@@ -198,7 +202,7 @@ def _declarations(scope: Node) -> Iterator[tuple[str, Node | _Import]]:
         yield from ((name.source, name) for name in taken.find("identifier"))
 
 
-def _declared_by(statement: Node) -> Iterator[tuple[str, Node | _Import]]:
+def _declared_by(statement: JsNode) -> Iterator[tuple[str, JsNode | _Import]]:
     if statement.type in ("function_declaration", *_CLASSES):
         yield statement.word("name"), statement
     elif statement.type == "enum_declaration":
@@ -216,7 +220,7 @@ def _declared_by(statement: Node) -> Iterator[tuple[str, Node | _Import]]:
                 yield name.source, value or declarator
 
 
-def _imported_by(statement: Node) -> Iterator[tuple[str, _Import]]:
+def _imported_by(statement: JsNode) -> Iterator[tuple[str, _Import]]:
     source = statement.word("source")
     for part in (part for clause in statement.children[:1] for part in clause.children):
         if part.type == "identifier":
@@ -227,7 +231,7 @@ def _imported_by(statement: Node) -> Iterator[tuple[str, _Import]]:
             yield each.word("alias") or each.word("name"), _Import(each, source, each.word("name"))
 
 
-def _assignments(scope: Node) -> dict[str, list[Node]]:
+def _assignments(scope: JsNode) -> dict[str, list[JsNode]]:
     """The values given to each name within a scope. A class's members are under `this.`."""
     found = defaultdict(list)
     for each in scope.find("assignment_expression"):
@@ -241,18 +245,18 @@ def _assignments(scope: Node) -> dict[str, list[Node]]:
     return dict(found)
 
 
-def _only(values: list[Node]) -> Node | None:
+def _only(values: list[JsNode]) -> JsNode | None:
     """What is assigned in two places may be either, so it is not known."""
     given = [value for value in values if value.type not in ("null", "undefined")]
     return given[0] if len(given) == 1 else None
 
 
-def _class_of(node: Node) -> Node | None:
+def _class_of(node: JsNode) -> JsNode | None:
     """The class that `this` means at a place."""
     binders = (*_CLASSES, "function_expression", "function_declaration")
     found = next((each for each in node.ancestors() if each.type in binders), None)
     return found if found and found.type in _CLASSES else None
 
 
-def _is_parameter(name: Node) -> bool:
+def _is_parameter(name: JsNode) -> bool:
     return next(name.ancestors()).type not in ("variable_declarator", "export_statement")

@@ -9,12 +9,12 @@ import tree_sitter
 import tree_sitter_javascript
 import tree_sitter_typescript
 
-from qamem.evidence.repo_scan.findings import Place
+from qamem.evidence.repo_scan.findings import SourceLine
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 
 
-class Node(NamedTuple):
+class JsNode(NamedTuple):
     path: str
     syntax: tree_sitter.Node
 
@@ -27,22 +27,22 @@ class Node(NamedTuple):
         return (self.syntax.text or b"").decode(errors="replace")
 
     @property
-    def place(self) -> Place:
-        return Place(self.path, self.syntax.start_point[0] + 1)
+    def place(self) -> SourceLine:
+        return SourceLine(self.path, self.syntax.start_point[0] + 1)
 
     @property
-    def children(self) -> list["Node"]:
+    def children(self) -> list["JsNode"]:
         named = self.syntax.named_children
-        return [Node(self.path, child) for child in named if child.type != "comment"]
+        return [JsNode(self.path, child) for child in named if child.type != "comment"]
 
     @property
-    def arguments(self) -> list["Node"]:
+    def arguments(self) -> list["JsNode"]:
         listed = self.field("arguments")
         return listed.children if listed else []
 
-    def field(self, name: str) -> "Node | None":
+    def field(self, name: str) -> "JsNode | None":
         child = self.syntax.child_by_field_name(name)
-        return child and Node(self.path, child)
+        return child and JsNode(self.path, child)
 
     def word(self, name: str) -> str:
         """A field's source, without quotes, and a dotted name without its layout."""
@@ -51,19 +51,19 @@ class Node(NamedTuple):
             return "".join(child.source.split())
         return child.source.strip("'\"") if child else ""
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator["JsNode"]:
         syntax = self.syntax.parent
         while syntax:
-            yield Node(self.path, syntax)
+            yield JsNode(self.path, syntax)
             syntax = syntax.parent
 
-    def find(self, *types: str) -> list["Node"]:
+    def find(self, *types: str) -> list["JsNode"]:
         """The nodes of some types at or below this one, in the order of the source."""
         cursor = tree_sitter.QueryCursor(_query(_grammar(self.path), types))
         found = cursor.captures(self.syntax).get("node", [])
-        return [Node(self.path, each) for each in sorted(found, key=lambda each: each.byte_range)]
+        return [JsNode(self.path, each) for each in sorted(found, key=lambda each: each.byte_range)]
 
-    def properties(self) -> dict[str, "Node"]:
+    def properties(self) -> dict[str, "JsNode"]:
         """The values of an object literal or an enum, by key."""
         members = self.children if self.type in ("object", "enum_body") else []
         return {
@@ -74,14 +74,14 @@ class Node(NamedTuple):
         }
 
 
-def parse(path: str, content: bytes) -> Node:
+def parse(path: str, content: bytes) -> JsNode:
     parser = tree_sitter.Parser(_language(_grammar(path)))
     root = parser.parse(content).root_node
     if root.has_error:
         # The grammars take a bare ampersand in JSX, as in a link's query, for a broken entity.
         mended = parser.parse(re.sub(rb"(?<!&)&(?![&=]|#?\w+;)", b"+", content)).root_node
         root = root if mended.has_error else mended
-    return Node(path, root)
+    return JsNode(path, root)
 
 
 def _grammar(path: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Finding, Place
-from qamem.evidence.repo_scan.js_names import Project, exports
-from qamem.evidence.repo_scan.js_syntax import Node
-from qamem.evidence.repo_scan.paths import joined
+from qamem.evidence.repo_scan.findings import Discovered, SourceLine
+from qamem.evidence.repo_scan.js_names import JsProject, exports
+from qamem.evidence.repo_scan.js_syntax import JsNode
+from qamem.evidence.repo_scan.routers import joined
 
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _PLACE = re.compile(r"(?:src/)?(app|pages)/(.*?)([^/]+)\.[jt]sx?")
@@ -17,7 +17,7 @@ _SPECIAL_PAGES = ("_app", "_document", "_error", "_middleware", "404", "500")
 
 
 class NextApps:
-    def __init__(self, files: Files, project: Project) -> None:
+    def __init__(self, files: Files, project: JsProject) -> None:
         self._bases: dict[str, str] = {}
         for path in files:
             folder, name = posixpath.split(path)
@@ -29,7 +29,7 @@ class NextApps:
             except InputError:
                 continue
 
-    def routes(self, module: Node) -> Iterator[Finding]:
+    def routes(self, module: JsNode) -> Iterator[Discovered]:
         for folder, base in self._bases.items():
             start = f"{folder}/".lstrip("/")
             if module.path.startswith(start) and (at := _PLACE.fullmatch(module.path, len(start))):
@@ -37,8 +37,8 @@ class NextApps:
 
 
 def _route(
-    module: Node, base: str, router: str, folders: list[str], stem: str
-) -> Iterator[Finding]:
+    module: JsNode, base: str, router: str, folders: list[str], stem: str
+) -> Iterator[Discovered]:
     exported = {name for name, _ in exports(module)}
     if router == "pages":
         if stem in _SPECIAL_PAGES or "default" not in exported:
@@ -51,7 +51,7 @@ def _route(
             return
         segments = [each for each in folders if not each.startswith(("(", "@"))]
         methods = ["GET"] if stem == "page" else [verb for verb in _VERBS if verb in exported]
-    yield Place(module.path, 1).route("next", joined(base, *map(_segment, segments)), methods)
+    yield SourceLine(module.path, 1).route("next", joined(base, *map(_segment, segments)), methods)
 
 
 def _segment(name: str) -> str:
@@ -61,6 +61,6 @@ def _segment(name: str) -> str:
     return f"{'*' if found[2] else ':'}{found[3].replace('-', '_')}{'?' if found[1] else ''}"
 
 
-def _base_path(project: Project, config: Node) -> str:
+def _base_path(project: JsProject, config: JsNode) -> str:
     pairs = (pair for pair in config.find("pair") if pair.word("key") == "basePath")
     return next(filter(None, (project.text(pair.field("value")) for pair in pairs)), "")

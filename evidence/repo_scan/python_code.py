@@ -7,8 +7,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Finding
-from qamem.evidence.repo_scan.python_names import Function, Module, Node, Project, dotted, last_name
+from qamem.evidence.repo_scan.findings import Discovered
+from qamem.evidence.repo_scan.python_names import (
+    Function,
+    PythonModule,
+    PythonNode,
+    PythonProject,
+    dotted,
+    last_name,
+)
 
 _MODELS = {
     "Model", "BaseModel", "SQLModel", "DeclarativeBase", "declarative_base", "Document",
@@ -25,7 +32,7 @@ _VALIDATORS = {"validator", "field_validator", "model_validator", "root_validato
 _VALIDATING = re.compile(r"(clean|validate)(_|$)")
 
 
-def tests(module: Module) -> Iterator[Finding]:
+def tests(module: PythonModule) -> Iterator[Discovered]:
     for node in module.statements:
         groups = [scope.name for scope in node.scopes if isinstance(scope, ast.ClassDef)]
         is_collected = len(groups) == len(node.scopes) - 1
@@ -34,7 +41,7 @@ def tests(module: Module) -> Iterator[Finding]:
             yield node.place.finding("test", " > ".join([*groups[::-1], title]), title=title)
 
 
-def declarations(project: Project, module: Module) -> Iterator[Finding]:
+def declarations(project: PythonProject, module: PythonModule) -> Iterator[Discovered]:
     for node in module.statements:
         if isinstance(node.syntax, ast.ClassDef):
             yield from _of_class(project, node, node.syntax)
@@ -42,14 +49,16 @@ def declarations(project: Project, module: Module) -> Iterator[Finding]:
             yield from _function(node, node.syntax, "")
 
 
-def _function(node: Node, function: Function, owner: str) -> Iterator[Finding]:
+def _function(node: PythonNode, function: Function, owner: str) -> Iterator[Discovered]:
     if not (function.name.startswith("_") or owner.startswith("_")):
         taken = function.args.posonlyargs + function.args.args + function.args.kwonlyargs
         names = ", ".join(each.arg for each in taken if each.arg not in ("self", "cls"))
         yield node.place.finding("function", owner + function.name, parameters=names)
 
 
-def _of_class(project: Project, node: Node, declared: ast.ClassDef) -> Iterator[Finding]:
+def _of_class(
+    project: PythonProject, node: PythonNode, declared: ast.ClassDef
+) -> Iterator[Discovered]:
     ancestors = set(_ancestors(project, node, declared))
     fields = dict(_fields(declared))
     is_model = not _MODELS.isdisjoint(ancestors) or "__tablename__" in fields
@@ -70,13 +79,13 @@ def _of_class(project: Project, node: Node, declared: ast.ClassDef) -> Iterator[
 
 
 def _ancestors(
-    project: Project, node: Node, declared: ast.ClassDef, depth: int = 0
+    project: PythonProject, node: PythonNode, declared: ast.ClassDef, depth: int = 0
 ) -> Iterator[str]:
     """The names of the classes from other packages that a class descends from."""
     for base in declared.bases if depth < 6 else ():
         plain = base.value if isinstance(base, ast.Subscript) else base
         found = project.resolve(node.at(plain))
-        if not isinstance(found, Node):
+        if not isinstance(found, PythonNode):
             yield (found or dotted(base)).rpartition(".")[2]
         elif isinstance(found.syntax, ast.ClassDef):
             yield from _ancestors(project, found, found.syntax, depth + 1)

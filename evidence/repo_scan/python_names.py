@@ -9,54 +9,54 @@ from typing import NamedTuple
 from qamem.domain.errors import InputError
 from qamem.evidence.files import python_syntax
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Place
+from qamem.evidence.repo_scan.findings import SourceLine
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Scopes = tuple[ast.AST, ...]  # the innermost first
 _DEPTH_LIMIT = 24
 
 
-class Module:
+class PythonModule:
     def __init__(self, path: str, source: bytes) -> None:
         self.path = path
         self.tree = python_syntax.parse(source)
-        self.bindings: defaultdict[tuple[ast.AST, str], list[Node]] = defaultdict(list)
-        self.statements: list[Node] = []
+        self.bindings: defaultdict[tuple[ast.AST, str], list[PythonNode]] = defaultdict(list)
+        self.statements: list[PythonNode] = []
         self._index(self.tree, (self.tree,))
 
     def _index(self, parent: ast.AST, scopes: Scopes) -> None:
         for child in ast.iter_child_nodes(parent):
             if isinstance(child, ast.expr):
                 continue
-            self.statements.append(Node(self, child, scopes))
+            self.statements.append(PythonNode(self, child, scopes))
             for name, value in _bound_by(child):
                 # An attribute of `self` is seen by all the methods of its class.
                 owner = scopes[1] if name.startswith("self.") and len(scopes) > 1 else scopes[0]
-                self.bindings[owner, name].append(Node(self, value, scopes))
+                self.bindings[owner, name].append(PythonNode(self, value, scopes))
             opens = isinstance(child, Function | ast.ClassDef)
             self._index(child, (child, *scopes) if opens else scopes)
 
 
-class Node(NamedTuple):
-    module: Module
+class PythonNode(NamedTuple):
+    module: PythonModule
     syntax: ast.AST
     scopes: Scopes
 
     @property
-    def place(self) -> Place:
-        return Place(self.module.path, getattr(self.syntax, "lineno", 1))
+    def place(self) -> SourceLine:
+        return SourceLine(self.module.path, getattr(self.syntax, "lineno", 1))
 
-    def at(self, syntax: ast.AST) -> "Node":
+    def at(self, syntax: ast.AST) -> "PythonNode":
         return self._replace(syntax=syntax)
 
-    def argument(self, position: int | None, *keywords: str) -> "Node | None":
+    def argument(self, position: int | None, *keywords: str) -> "PythonNode | None":
         if not isinstance(call := self.syntax, ast.Call):
             return None
         if position is not None and position < len(call.args):
             return self.at(call.args[position])
         return next((self.at(each.value) for each in call.keywords if each.arg in keywords), None)
 
-    def returned(self) -> list["Node"]:
+    def returned(self) -> list["PythonNode"]:
         """What a function's own return statements give."""
         return [
             each.at(each.syntax.value)
@@ -67,10 +67,10 @@ class Node(NamedTuple):
         ]
 
 
-class Project:
+class PythonProject:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self.module = lru_cache(maxsize=256)(lambda path: Module(path, files.read(path)))
+        self.module = lru_cache(maxsize=256)(lambda path: PythonModule(path, files.read(path)))
         self._paths: defaultdict[str, list[str]] = defaultdict(list)
         for path in files:
             if path.endswith(".py"):
@@ -81,12 +81,12 @@ class Project:
                 if "__init__.py" in files:  # the folder that is scanned is itself a package
                     self._paths[".".join([files.root.name, *parts])].append(path)
 
-    def imported(self, name: str, near: str) -> Node | None:
+    def imported(self, name: str, near: str) -> PythonNode | None:
         """The module of a dotted name. Among namesakes, the one nearest to a file."""
         paths = self._paths.get(name, [])
         return self._top(max(paths, key=lambda path: _shared(path, near))) if paths else None
 
-    def resolve(self, node: Node, depth: int = 0) -> Node | str | None:
+    def resolve(self, node: PythonNode, depth: int = 0) -> PythonNode | str | None:
         """The syntax that gives an expression its value, or the dotted name of what is imported."""
         if depth > _DEPTH_LIMIT:
             return None
@@ -104,13 +104,15 @@ class Project:
                 return self._import_from(node, statement, alias.name, depth)
             case ast.Call(function):
                 made_by = self.resolve(node.at(function), depth + 1)
-                if isinstance(made_by, Node) and isinstance(made_by.syntax, Function):
+                if isinstance(made_by, PythonNode) and isinstance(made_by.syntax, Function):
                     values = made_by.returned()
                     return self.resolve(values[-1], depth + 1) if values else None
         return node
 
-    def member(self, owner: Node | str | None, name: str, depth: int = 0) -> Node | str | None:
-        if not isinstance(owner, Node):
+    def member(
+        self, owner: PythonNode | str | None, name: str, depth: int = 0
+    ) -> PythonNode | str | None:
+        if not isinstance(owner, PythonNode):
             return owner and f"{owner}.{name}"
         if isinstance(owner.syntax, ast.Call):
             return self.member(
@@ -124,17 +126,17 @@ class Project:
             return self._file(owner.module.path.removesuffix("__init__.py") + name)
         return value
 
-    def methods(self, given: Node | None) -> list[Node]:
+    def methods(self, given: PythonNode | None) -> list[PythonNode]:
         """The functions that a class of the project declares."""
         found = given and self.resolve(given)
-        if not isinstance(found, Node) or not isinstance(found.syntax, ast.ClassDef):
+        if not isinstance(found, PythonNode) or not isinstance(found.syntax, ast.ClassDef):
             return []
         return [found.at(each) for each in found.syntax.body if isinstance(each, Function)]
 
-    def text(self, node: Node | None, depth: int = 0) -> str | None:
+    def text(self, node: PythonNode | None, depth: int = 0) -> str | None:
         """The string that an expression always is."""
         value = node and self.resolve(node, depth)
-        if not isinstance(value, Node):
+        if not isinstance(value, PythonNode):
             return None
         pieces: list[ast.expr]
         match value.syntax:
@@ -151,14 +153,14 @@ class Project:
         texts = [self.text(value.at(piece), depth + 4) for piece in pieces]
         return None if None in texts else "".join(filter(None, texts))
 
-    def _lookup(self, node: Node, name: str, depth: int) -> Node | str | None:
+    def _lookup(self, node: PythonNode, name: str, depth: int) -> PythonNode | str | None:
         for scope in node.scopes:
             if found := node.module.bindings.get((scope, name)):
                 earlier = [each for each in found if _ends(each.syntax) < node.place.line]
                 return self.resolve((earlier or found)[-1], depth + 1)
         return self._starred(node.module, name, depth)
 
-    def _starred(self, module: Module, name: str, depth: int) -> Node | str | None:
+    def _starred(self, module: PythonModule, name: str, depth: int) -> PythonNode | str | None:
         """A name that `from … import *` brings from another of the project's modules."""
         reached = [module]
         for each in reached:
@@ -170,7 +172,7 @@ class Project:
                     reached.append(source.module)
         return None
 
-    def _source(self, node: Node, *below: str) -> Node | None:
+    def _source(self, node: PythonNode, *below: str) -> PythonNode | None:
         """The module that a `from` statement names, or one below it."""
         if not isinstance(statement := node.syntax, ast.ImportFrom):
             return None
@@ -180,24 +182,24 @@ class Project:
         return self.imported(".".join(parts), here)
 
     def _import_from(
-        self, node: Node, statement: ast.ImportFrom, name: str, depth: int
-    ) -> Node | str | None:
+        self, node: PythonNode, statement: ast.ImportFrom, name: str, depth: int
+    ) -> PythonNode | str | None:
         package, module = self._source(node), self._source(node, name)
         if package is None:
             return module or f"{statement.module or ''}.{name}"
         is_own = package.module.path == node.module.path
         return module if is_own else self.member(package, name, depth)
 
-    def _file(self, stem: str) -> Node | None:
+    def _file(self, stem: str) -> PythonNode | None:
         paths = (f"{stem}.py", f"{stem}/__init__.py".lstrip("/"))
         return next((self._top(path) for path in paths if path in self._files), None)
 
-    def _top(self, path: str) -> Node | None:
+    def _top(self, path: str) -> PythonNode | None:
         try:
             module = self.module(path)
         except InputError:
             return None
-        return Node(module, module.tree, (module.tree,))
+        return PythonNode(module, module.tree, (module.tree,))
 
 
 def dotted(syntax: ast.AST | None) -> str:

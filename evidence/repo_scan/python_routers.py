@@ -3,9 +3,21 @@
 import ast
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.mounting import Endpoint, Mount, Router, Routers
-from qamem.evidence.repo_scan.paths import from_angles, from_braces
-from qamem.evidence.repo_scan.python_names import Module, Node, Project, dotted, last_name
+from qamem.evidence.repo_scan.python_names import (
+    PythonModule,
+    PythonNode,
+    PythonProject,
+    dotted,
+    last_name,
+)
+from qamem.evidence.repo_scan.routers import (
+    Endpoint,
+    Mount,
+    Router,
+    Routers,
+    from_angles,
+    from_braces,
+)
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 _DECORATORS = (*_VERBS, "route", "api_route", "websocket")
@@ -20,7 +32,7 @@ _CLASSES = {
 }
 
 
-def collect(project: Project, module: Module, routers: Routers) -> None:
+def collect(project: PythonProject, module: PythonModule, routers: Routers) -> None:
     for statement in module.statements:
         match statement.syntax:
             case ast.FunctionDef() | ast.AsyncFunctionDef() as function:
@@ -38,7 +50,7 @@ def collect(project: Project, module: Module, routers: Routers) -> None:
                 _mount(project, statement.at(value), routers)
 
 
-def _endpoints(project: Project, call: Node, handler: str) -> Iterator[Endpoint]:
+def _endpoints(project: PythonProject, call: PythonNode, handler: str) -> Iterator[Endpoint]:
     verb = last_name(call.syntax)
     if router := _receiver(project, call):
         methods: tuple[str, ...] = (verb,)
@@ -50,29 +62,29 @@ def _endpoints(project: Project, call: Node, handler: str) -> Iterator[Endpoint]
         yield Endpoint(router, call.place, path, methods, handler)
 
 
-def _view(call: Node) -> Node | None:
+def _view(call: PythonNode) -> PythonNode | None:
     return call.argument(None, "view_func") or call.argument(2) or call.argument(1)
 
 
-def _view_methods(project: Project, view: Node | None) -> tuple[str, ...]:
+def _view_methods(project: PythonProject, view: PythonNode | None) -> tuple[str, ...]:
     match view and project.resolve(view):
-        case Node(syntax=ast.Call(ast.Attribute(owner, "as_view"))) as made:
+        case PythonNode(syntax=ast.Call(ast.Attribute(owner, "as_view"))) as made:
             return _answered_by(project, made.at(owner))
     return ("get",)
 
 
-def _answered_by(project: Project, given: Node) -> tuple[str, ...]:
+def _answered_by(project: PythonProject, given: PythonNode) -> tuple[str, ...]:
     """The verbs that a class has methods for. None is known of a class that only inherits."""
     names = {getattr(method.syntax, "name", "") for method in project.methods(given)}
     return tuple(verb for verb in _VERBS if verb in names)
 
 
-def _resource(project: Project, call: Node) -> Iterator[Endpoint]:
+def _resource(project: PythonProject, call: PythonNode) -> Iterator[Endpoint]:
     """Flask-RESTful's `api.add_resource(Todo, "/todos", …)`."""
     match call.syntax:
         case ast.Call(ast.Attribute(owner), [resource, *paths]):
             api = project.resolve(call.at(owner))
-            if not isinstance(api, Node) or last_name(api.syntax) != "Api":
+            if not isinstance(api, PythonNode) or last_name(api.syntax) != "Api":
                 return
             host = api.argument(0, "app")
             router = (host and _router(project, host, "route")) or Router(
@@ -85,7 +97,7 @@ def _resource(project: Project, call: Node) -> Iterator[Endpoint]:
                 yield Endpoint(router, call.place, path, methods, dotted(resource))
 
 
-def _mount(project: Project, call: Node, routers: Routers) -> None:
+def _mount(project: PythonProject, call: PythonNode, routers: Routers) -> None:
     is_mount = last_name(call.syntax) == "mount"
     given = call.argument(1, "app") if is_mount else call.argument(0, "router", "blueprint")
     prefix = call.argument(0, "path") if is_mount else call.argument(None, "prefix", "url_prefix")
@@ -96,31 +108,31 @@ def _mount(project: Project, call: Node, routers: Routers) -> None:
             routers.mounts[child].append(Mount(parent, path, replaces))
 
 
-def _each(project: Project, given: Node | None) -> list[Node]:
+def _each(project: PythonProject, given: PythonNode | None) -> list[PythonNode]:
     """An argument, or every value that it takes if it is a loop's variable."""
     value = given and project.resolve(given)
-    if isinstance(value, Node) and isinstance(value.syntax, ast.For):
+    if isinstance(value, PythonNode) and isinstance(value.syntax, ast.For):
         return _items(project, value.at(value.syntax.iter))
     return [given] if given else []
 
 
-def _items(project: Project, given: Node) -> list[Node]:
+def _items(project: PythonProject, given: PythonNode) -> list[PythonNode]:
     value = project.resolve(given)
-    if isinstance(value, Node) and isinstance(value.syntax, ast.List | ast.Tuple | ast.Set):
+    if isinstance(value, PythonNode) and isinstance(value.syntax, ast.List | ast.Tuple | ast.Set):
         return [value.at(item) for item in value.syntax.elts]
     return []
 
 
-def _receiver(project: Project, call: Node) -> Router | None:
+def _receiver(project: PythonProject, call: PythonNode) -> Router | None:
     match call.syntax:
         case ast.Call(ast.Attribute(owner)):
             return _router(project, call.at(owner), last_name(call.syntax))
     return None
 
 
-def _router(project: Project, given: Node, method: str = "") -> Router | None:
+def _router(project: PythonProject, given: PythonNode, method: str = "") -> Router | None:
     made = project.resolve(given)
-    if not isinstance(made, Node):
+    if not isinstance(made, PythonNode):
         return None
     identity = (*made.place, getattr(made.syntax, "col_offset", 0))
     match made.syntax:
@@ -139,7 +151,7 @@ def _router(project: Project, given: Node, method: str = "") -> Router | None:
     return None
 
 
-def _class(project: Project, given: Node, depth: int = 0) -> str | None:
+def _class(project: PythonProject, given: PythonNode, depth: int = 0) -> str | None:
     """Which of the frameworks' classes this is, or descends from."""
     found = project.resolve(given)
     if isinstance(found, str):
@@ -154,6 +166,6 @@ def _class(project: Project, given: Node, depth: int = 0) -> str | None:
     return None
 
 
-def _path(project: Project, given: Node | None, framework: str) -> str | None:
+def _path(project: PythonProject, given: PythonNode | None, framework: str) -> str | None:
     text = project.text(given) if given else ""
     return text and (from_angles if framework == "flask" else from_braces)(text)

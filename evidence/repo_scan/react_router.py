@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Finding, Problem
-from qamem.evidence.repo_scan.js_names import Project
-from qamem.evidence.repo_scan.js_syntax import Node
-from qamem.evidence.repo_scan.paths import from_express, joined
+from qamem.evidence.repo_scan.findings import Discovered, Problem
+from qamem.evidence.repo_scan.js_names import JsProject
+from qamem.evidence.repo_scan.js_syntax import JsNode
+from qamem.evidence.repo_scan.routers import from_express, joined
 
 _ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _MAKERS = ("createBrowserRouter", "createHashRouter", "createMemoryRouter", "useRoutes")
@@ -13,7 +13,7 @@ _FRAMEWORK = "@react-router/dev/routes"
 _DEPTH_LIMIT = 20
 
 
-def routes(project: Project, module: Node) -> Iterator[Finding | Problem]:
+def routes(project: JsProject, module: JsNode) -> Iterator[Discovered | Problem]:
     if "react-router" not in module.source:
         return
     for call in module.find("call_expression"):
@@ -30,7 +30,7 @@ def routes(project: Project, module: Node) -> Iterator[Finding | Problem]:
             yield from _of_element(project, element)
 
 
-def _of_element(project: Project, element: Node) -> Iterator[Finding | Problem]:
+def _of_element(project: JsProject, element: JsNode) -> Iterator[Discovered | Problem]:
     if not {"path", "index"} & _attributes(element).keys():
         return
     base: str | None = ""
@@ -52,7 +52,7 @@ def _of_element(project: Project, element: Node) -> Iterator[Finding | Problem]:
         yield element.place.route("react-router", joined(path), ["GET"], mounted=mounted)
 
 
-def _paths(project: Project, given: Node | None) -> list[str]:
+def _paths(project: JsProject, given: JsNode | None) -> list[str]:
     """Version 5 takes a list of paths. Empty if any is computed."""
     value = project.value(given)
     items = value.children if value and value.type == "array" else [value]
@@ -60,7 +60,7 @@ def _paths(project: Project, given: Node | None) -> list[str]:
     return texts if len(texts) == len(items) else []
 
 
-def _is_rooted(project: Project, element: Node) -> bool:
+def _is_rooted(project: JsProject, element: JsNode) -> bool:
     for each in [element, *element.ancestors()]:
         tag = _tag(project, each) if each.type in _ELEMENTS else ""
         paths = _paths(project, _attributes(each).get("path")) if tag == "Route" else []
@@ -72,8 +72,8 @@ def _is_rooted(project: Project, element: Node) -> bool:
 
 
 def _of_objects(
-    project: Project, given: Node | None, base: str | None, above: str, depth: int = 0
-) -> Iterator[Finding | Problem]:
+    project: JsProject, given: JsNode | None, base: str | None, above: str, depth: int = 0
+) -> Iterator[Discovered | Problem]:
     value = project.value(given)
     if value is None or depth > _DEPTH_LIMIT:
         return
@@ -93,8 +93,8 @@ def _of_objects(
 
 
 def _of_config(
-    project: Project, given: Node | None, above: str, depth: int = 0
-) -> Iterator[Finding | Problem]:
+    project: JsProject, given: JsNode | None, above: str, depth: int = 0
+) -> Iterator[Discovered | Problem]:
     value = project.value(given)
     if value is None or depth > _DEPTH_LIMIT:
         return
@@ -116,21 +116,21 @@ def _below(base: str | None, above: str, own: str) -> str:
     return joined(start, from_express(own))
 
 
-def _tag(project: Project, element: Node) -> str:
+def _tag(project: JsProject, element: JsNode) -> str:
     """A wrapper of the project's own, such as `<PrivateRoute path>`, counts as a `Route`."""
     name = (element.field("open_tag") or element).field("name")
     is_wrapper = name and name.source.endswith("Route") and "path" in _attributes(element)
     return "Route" if is_wrapper else _export(project, name)
 
 
-def _export(project: Project, name: Node | None) -> str:
+def _export(project: JsProject, name: JsNode | None) -> str:
     """Which of React Router's exports a name is, whatever it was imported as."""
     found = project.resolve(name)
     is_theirs = isinstance(found, str) and found.startswith(("react-router", _FRAMEWORK))
     return str(found).rpartition(".")[2] if is_theirs else ""
 
 
-def _attributes(element: Node) -> dict[str, Node]:
+def _attributes(element: JsNode) -> dict[str, JsNode]:
     listed = (element.field("open_tag") or element).children
     pairs = (each.children for each in listed if each.type == "jsx_attribute")
     return {pair[0].source: pair[-1] for pair in pairs}

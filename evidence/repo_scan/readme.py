@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from qamem.client.text import decode
 from qamem.domain.privacy.secret_patterns import is_secret_field, secrets_in
-from qamem.evidence.repo_scan.findings import Finding, Place
+from qamem.evidence.repo_scan.findings import Discovered, SourceLine
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
@@ -33,7 +33,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _LINK = re.compile(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|\[([^\]]{0,200})\]\([^)]{0,500}\)")
 
 
-def claims(path: str, content: bytes) -> Iterator[Finding]:
+def claims(path: str, content: bytes) -> Iterator[Discovered]:
     for line, section, is_item, text in _blocks(decode(content)):
         if _ABOUT_THE_PROJECT.search(section):
             continue
@@ -47,7 +47,7 @@ def claims(path: str, content: bytes) -> Iterator[Finding]:
                 and 2 <= len(sentence.split()) <= 60
                 and not _may_leak(sentence)
             ):
-                yield Place(path, line).finding("claim", sentence, section=section)
+                yield SourceLine(path, line).finding("claim", sentence, section=section)
 
 
 def _may_leak(sentence: str) -> bool:

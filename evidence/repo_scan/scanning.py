@@ -18,9 +18,9 @@ from qamem.evidence.repo_scan import (
 )
 from qamem.evidence.repo_scan.django_urls import UrlConfs
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Finding, Kind, Problem, Scan
-from qamem.evidence.repo_scan.mounting import Routers
+from qamem.evidence.repo_scan.findings import Discovered, Kind, Problem, Scan
 from qamem.evidence.repo_scan.next_routes import NextApps
+from qamem.evidence.repo_scan.routers import Routers
 
 _TEST_FILE = re.compile(
     r"""(?:^|/) (?: (?:tests?|__tests__|e2e|cypress)/ | (?:test_[^/]*|tests?|conftest)\.py$ )
@@ -34,7 +34,7 @@ _MINIFIED_LINE = 500
 def scan(root: Path) -> Scan:
     files = Files(root)
     scanner = _Scanner(files)
-    found: list[Finding | Problem] = []
+    found: list[Discovered | Problem] = []
     for path in files:
         try:
             found.extend(scanner.read(path))
@@ -43,7 +43,7 @@ def scan(root: Path) -> Scan:
         except RecursionError:
             scanner.broken.append(Problem(path, "is nested too deeply"))
     found += [*scanner.routers.routes(), *scanner.django.routes()]
-    findings = [each for each in found if isinstance(each, Finding)]
+    findings = [each for each in found if isinstance(each, Discovered)]
     # Of namesakes the one that is kept must not depend on the order of lines.
     by_key = sorted(findings, key=lambda each: (each.record.key, each.line), reverse=True)
     distinct = {each.record.id: each for each in by_key}
@@ -61,14 +61,14 @@ class _Scanner:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._python = python_names.Project(files)
-        self._js = js_names.Project(files)
+        self._python = python_names.PythonProject(files)
+        self._js = js_names.JsProject(files)
         self._next = NextApps(files, self._js)
         self.routers = Routers()
         self.django = UrlConfs(self._python)
         self.broken = list(files.unlisted)
 
-    def read(self, path: str) -> Iterator[Finding | Problem]:
+    def read(self, path: str) -> Iterator[Discovered | Problem]:
         if path.endswith(".py"):
             yield from () if _MIGRATION.search(path) else self._read_python(path)
         elif path.endswith(js_names.SUFFIXES):
@@ -76,7 +76,7 @@ class _Scanner:
         elif not path.endswith(".json") and not _TEST_FILE.search(path):
             yield from readme.claims(path, self._files.read(path))
 
-    def _read_python(self, path: str) -> Iterator[Finding]:
+    def _read_python(self, path: str) -> Iterator[Discovered]:
         module = self._python.module(path)
         if _TEST_FILE.search(path):
             yield from python_code.tests(module)
@@ -85,7 +85,7 @@ class _Scanner:
         python_routers.collect(self._python, module, self.routers)
         self.django.collect(module)
 
-    def _read_js(self, path: str) -> Iterator[Finding | Problem]:
+    def _read_js(self, path: str) -> Iterator[Discovered | Problem]:
         content = self._files.read(path)
         if len(content) > _MINIFIED_LINE * (content.count(b"\n") + 1):
             return
@@ -102,6 +102,6 @@ class _Scanner:
         express.collect(self._js, module, self.routers)
 
 
-def _order(finding: Finding) -> tuple[int, str, int, str]:
+def _order(finding: Discovered) -> tuple[int, str, int, str]:
     record = finding.record
     return get_args(Kind).index(record.kind), record.file, finding.line, record.name

@@ -6,7 +6,7 @@ import pytest
 
 from qamem.domain.diagnosis.probing import PagePlan, Target
 from qamem.domain.errors import InputError, UsageError
-from qamem.evidence.live import Site, look_at
+from qamem.evidence.live import LiveApp, look_at
 from tests.support.records import record, step
 from tests.support.sites import site
 
@@ -100,7 +100,7 @@ def test_no_navigation_leaves_the_origin():
         names = [*pages, away.removeprefix("http://")]
         plans = [PagePlan(name, (framed if name == "/frame" else plain,)) for name in names]
         with site(pages) as app:
-            sights = {sight.page: sight for sight in look_at(Site.at(app.url), plans, 0.6)}
+            sights = {sight.page: sight for sight in look_at(LiveApp.at(app.url), plans, 0.6)}
     assert other.requests == []
     assert {method for method, _ in app.requests} == {"GET"}
     assert sights.pop("/popup").outcome == "found"
@@ -110,9 +110,9 @@ def test_no_navigation_leaves_the_origin():
 
 def test_bad_options_are_refused_before_a_browser_starts(tmp_path):
     with pytest.raises(UsageError, match="--base-url"):
-        Site.at("file:///app")
+        LiveApp.at("file:///app")
     with pytest.raises(UsageError, match="--url"):
-        Site.at("http://127.0.0.1:3000", ["//127.0.0.1:3001/orders/1"])
+        LiveApp.at("http://127.0.0.1:3000", ["//127.0.0.1:3001/orders/1"])
     (state := tmp_path / "state.json").write_text("[]")
     with pytest.raises(InputError, match=r"state\.json: it is not a storage state"):
-        Site.at("http://127.0.0.1:3000", state=state)
+        LiveApp.at("http://127.0.0.1:3000", state=state)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from qamem.domain.base import script_hash
-from qamem.evidence.files.paths import Checkout
+from qamem.evidence.files.paths import WorkspacePaths
 from tests.support.artefacts import SHOP, harvest_of, json_report, run_record, runs_of, saved
 
 SPEC = "tests/pay.spec.ts"
@@ -70,7 +70,7 @@ def test_a_run_from_another_machine_finds_its_place(tmp_path, root, files, folde
     ],
 )
 def test_with_no_other_clue_paths_start_above_the_tests(tmp_path, spec, named, relative):
-    assert Checkout(tmp_path).place(spec, named, roots=[]).relative(spec) == relative
+    assert WorkspacePaths(tmp_path).place(spec, named, roots=[]).relative(spec) == relative
 
 
 @pytest.mark.parametrize("folder", [None, "", "apps/web/"])

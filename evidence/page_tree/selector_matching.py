@@ -31,7 +31,7 @@ _STATES: dict[str, Callable[[Dom], bool]] = {
 }
 
 
-class Selecting:
+class SelectorMatcher:
     """Matching for one page, with a bound on its work. Past that, nothing matches."""
 
     def __init__(self) -> None:
@@ -101,6 +101,7 @@ def _later(dom: Dom) -> Iterator[Dom]:
 
 @lru_cache(maxsize=8192)
 def specificity(selector: css.Selector) -> int:
+    """https://www.w3.org/TR/selectors-4/#specificity-rules"""
     total = 0
     for compound in selector:
         total += bool(compound.tag)
