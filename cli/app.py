@@ -27,7 +27,7 @@ class App:
 
     @functools.cached_property
     def memory(self) -> Memory:
-        return Memory(self.workspace, transport="cli")
+        return Memory(self.workspace, transport="cli", on_progress=output.report_progress)
 
     def path(self, given: str) -> str:
         """A path made absolute. After `-C`, one that exists only where the user stood is theirs."""

@@ -17,6 +17,12 @@ Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _SPINNER = "|/-\\"
 _SPINNER_DELAY_SECONDS = 0.4
+_PROGRESS_LINE_SECONDS = 5
+
+
+class _Progress:
+    spinning: str | None = None  # the words beside the spinner, while there is one
+    next_line_at = time.monotonic() + _PROGRESS_LINE_SECONDS
 
 
 class Styled:
@@ -84,6 +90,7 @@ def progress(text: str) -> Iterator[None]:
     import threading
 
     done = threading.Event()
+    _Progress.spinning = text
 
     def spin() -> None:
         started = time.monotonic()
@@ -92,7 +99,8 @@ def progress(text: str) -> Iterator[None]:
         while not done.is_set():
             elapsed = time.monotonic() - started
             frame = _SPINNER[int(elapsed * 8) % len(_SPINNER)]
-            print(f"\r{frame} {visible(text)} {elapsed:.0f} s", end="", file=sys.stderr, flush=True)
+            shown = visible(f"{frame} {elapsed:.0f} s  {_Progress.spinning}")[: _columns() - 1]
+            print(f"\r{shown}\x1b[K", end="", file=sys.stderr, flush=True)
             done.wait(0.125)
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
@@ -103,6 +111,21 @@ def progress(text: str) -> Iterator[None]:
     finally:
         done.set()
         spinner.join()
+        _Progress.spinning = None
+
+
+def report_progress(text: str) -> None:
+    """What the daemon is doing: beside the spinner, or else as a line now and then, for a log."""
+    now = time.monotonic()
+    if _Progress.spinning:
+        _Progress.spinning = text
+    elif now >= _Progress.next_line_at:
+        _Progress.next_line_at = now + _PROGRESS_LINE_SECONDS
+        _write(sys.stderr, [styled(text, "dim")])
+
+
+def _columns() -> int:
+    return os.get_terminal_size(sys.stderr.fileno()).columns or 80
 
 
 def visible(text: str) -> str:

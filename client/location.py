@@ -7,10 +7,12 @@ importing pathlib or running git would cost more than the call to the daemon doe
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 
 from qamem.client.errors import CallError
 
 FOLDER = ".qamem"
+_EXCLUDED = b".qamem*/"  # with any that is moved aside, as .qamem-old
 
 
 class Location:
@@ -41,7 +43,7 @@ def named(folder: str | os.PathLike[str]) -> Location:
 
 
 def create_folder(root: str) -> None:
-    """Make `.qamem/`: private, and ignored by git."""
+    """Make `.qamem/`: private, ignored by git, and safe from its cleaning."""
     folder = os.path.join(root, FOLDER)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     status = os.stat(folder)
@@ -52,6 +54,41 @@ def create_folder(root: str) -> None:
     if not os.path.exists(ignore) or not os.path.getsize(ignore):
         with open(ignore, "w", encoding="utf-8") as file:
             file.write("*\n")
+    with suppress(OSError, ValueError):  # an agent's sandbox may keep .git read-only
+        _keep_from_git_clean(folder)
+
+
+def _keep_from_git_clean(folder: str) -> None:
+    """`git clean -fdx` and `git stash --all` pass over a nested repository, so pose as one.
+
+    Git no longer reads the .gitignore inside such a folder, so it is excluded from outside. The
+    empty repository lies beside that exclusion: without the one, the other has no effect.
+    """
+    repository = _repository(os.path.dirname(folder))
+    if repository is None or os.path.islink(folder):
+        return
+    git = _git_folder(repository.checkout)
+    exclude, empty = os.path.join(git, "info", "exclude"), os.path.join(git, "qamem")
+    if not os.path.isdir(os.path.join(git, "objects")):
+        return
+    for needed in (os.path.dirname(exclude), f"{empty}/objects", f"{empty}/refs"):
+        os.makedirs(needed, exist_ok=True)
+    if _EXCLUDED not in _content(exclude).splitlines():
+        with open(exclude, "ab") as file:
+            file.write(b"\n" + _EXCLUDED + b"\n")
+    pointer = b"gitdir: " + os.fsencode(os.path.relpath(empty, os.path.realpath(folder)))
+    for path, line in ((f"{empty}/HEAD", b"ref: refs/heads/main"), (f"{folder}/.git", pointer)):
+        if _content(path).strip() != line:
+            with open(path, "wb") as file:
+                file.write(line + b"\n")
+
+
+def _content(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
 
 
 def identity(path: str | int) -> str | None:
@@ -119,7 +156,7 @@ def _has_folder(root: str) -> bool:
 def _repository(start: str) -> Location | None:
     """The git checkout around `start`, with the main checkout as its root."""
     for folder in _upwards(start):
-        if os.path.exists(os.path.join(folder, ".git")):
+        if os.path.basename(folder) != FOLDER and os.path.exists(os.path.join(folder, ".git")):
             return Location(_main_checkout(folder), folder)
     return None
 
@@ -133,6 +170,14 @@ def _main_checkout(checkout: str) -> str:
         return checkout
     # The worktrees of a bare repository have no main checkout, so they meet in the repository.
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def _git_folder(checkout: str) -> str:
+    """The one that a repository's worktrees share."""
+    git = os.path.join(os.path.realpath(checkout), ".git")
+    if os.path.isfile(git):
+        git = _pointer(checkout, ".git", prefix=b"gitdir:")
+    return _pointer(git, "commondir") if os.path.exists(f"{git}/commondir") else git
 
 
 def _pointer(folder: str, name: str, prefix: bytes = b"") -> str:

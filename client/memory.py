@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from qamem.client import location, wire
@@ -20,6 +20,7 @@ class Memory:
 
     `workspace` names the folder; without it, the workspace is found from the current folder.
     `session` groups calls as one agent's. `transport` is how they are counted.
+    `on_progress` is told, during a long call, what the daemon is doing.
     """
 
     def __init__(
@@ -28,12 +29,14 @@ class Memory:
         *,
         session: str | None = None,
         transport: str = "python",
+        on_progress: Callable[[str], object] | None = None,
     ) -> None:
         found = location.find() if workspace is None else location.named(workspace)
         self.root = found.root
         self.checkout = found.checkout
         self._session = session
         self._transport = transport
+        self._on_progress = on_progress
 
     def call(self, name: str, /, **arguments: object) -> dict[str, Any]:
         """The result of a tool, such as `memory_recall`. Raises CallError."""
@@ -82,7 +85,9 @@ class Memory:
         while True:
             address = location.Address(self.root)
             try:
-                return wire.exchange(address.socket, request, self._caller(address), body, timeout)
+                return wire.exchange(
+                    address.socket, request, self._caller(address), body, timeout, self._on_progress
+                )
             except wire.NotTaken:
                 self._await_daemon(address, deadline)
             except wire.Silent:

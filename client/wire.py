@@ -8,6 +8,7 @@ as the whole command may.
 import json
 import time
 from _socket import AF_UNIX, SOCK_STREAM, socket
+from collections.abc import Callable
 from typing import Any
 
 from qamem.client.errors import CallError
@@ -19,6 +20,7 @@ SWITCHES = {
     "shadow_enabled": "PROJECT_MEMORY_LEARNINGS_SHADOW_ENABLED",
 }
 SILENCE_SECONDS = 10.0
+_PROGRESS_SECONDS = 1.0
 _PROBE = "GET /health"
 
 
@@ -34,8 +36,18 @@ class Silent(Exception):
     """The daemon is there, but does not answer."""
 
 
-def exchange(path: str, request: str, caller: object, body: object, timeout: float) -> Any:
-    """Send `request`, such as `GET /tools`, and return the reply's JSON."""
+def exchange(
+    path: str,
+    request: str,
+    caller: object,
+    body: object,
+    timeout: float,
+    on_progress: Callable[[str], object] | None = None,
+) -> Any:
+    """Send `request`, such as `GET /tools`, and return the reply's JSON.
+
+    While it waits, `on_progress` is told each second of any long work that the daemon is doing.
+    """
     content = b"" if body is None else json.dumps(body).encode()
     head = (
         f"{request} HTTP/1.0\r\n{CALLER_HEADER}: {json.dumps(caller)}\r\n"
@@ -46,7 +58,9 @@ def exchange(path: str, request: str, caller: object, body: object, timeout: flo
         connection.settimeout(min(timeout, SILENCE_SECONDS))
         connection.connect(path)
         connection.sendall(head.encode() + content)
-        return _value(_receive(connection, path, timeout, probing=request == _PROBE))
+        if on_progress:
+            connection.settimeout(_PROGRESS_SECONDS)
+        return _value(_receive(connection, path, timeout, on_progress, probing=request == _PROBE))
     except (FileNotFoundError, BlockingIOError, ConnectionError):
         # A local socket is reset only if its peer closes with the request still unread.
         raise NotTaken from None
@@ -58,7 +72,14 @@ def exchange(path: str, request: str, caller: object, body: object, timeout: flo
         connection.close()
 
 
-def _receive(connection: socket, path: str, timeout: float, *, probing: bool) -> bytes:
+def _receive(
+    connection: socket,
+    path: str,
+    timeout: float,
+    on_progress: Callable[[str], object] | None,
+    *,
+    probing: bool,
+) -> bytes:
     """Silence starts a probe, unless this is one."""
     deadline = time.monotonic() + timeout
     chunks: list[bytes] = []
@@ -66,7 +87,7 @@ def _receive(connection: socket, path: str, timeout: float, *, probing: bool) ->
         try:
             chunk = connection.recv(1 << 16)
         except TimeoutError:
-            if probing or not _is_alive(path):
+            if probing or not _is_alive(path, on_progress):
                 raise
             if time.monotonic() >= deadline:
                 raise CallError(
@@ -79,10 +100,12 @@ def _receive(connection: socket, path: str, timeout: float, *, probing: bool) ->
         chunks.append(chunk)
 
 
-def _is_alive(path: str) -> bool:
+def _is_alive(path: str, on_progress: Callable[[str], object] | None) -> bool:
     """Tell a long call from a frozen daemon. One that is leaving still finishes its calls."""
     try:
-        exchange(path, _PROBE, {}, None, SILENCE_SECONDS)
+        health = exchange(path, _PROBE, {}, None, SILENCE_SECONDS)
+        if on_progress and health.get("progress"):
+            on_progress(health["progress"])
     except Silent:
         return False
     except (NotTaken, Dropped):

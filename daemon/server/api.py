@@ -23,9 +23,10 @@ from qamem.daemon import registry
 from qamem.daemon.calls import Caller
 from qamem.daemon.server import dispatch
 from qamem.daemon.store.host import Host
-from qamem.domain import errors
+from qamem.domain import errors, progress
 
 MAX_REQUEST_BYTES = 64 << 20
+_TRANSFERS = ("push", "pull", "clone", "send")  # a silent remote must not use up the writers
 _log = logging.getLogger(__name__)
 _FAILURES: list[tuple[type[errors.QamemError], int, str]] = [
     (errors.UsageError, 400, "usage"),
@@ -53,7 +54,8 @@ class Api:
 
     async def _health(self, request: web.Request) -> web.Response:
         root = str(self.host.workspace.root)
-        return web.json_response({"pid": os.getpid(), "version": VERSION, "workspace": root})
+        found = {"pid": os.getpid(), "version": VERSION, "workspace": root}
+        return web.json_response(found | {"progress": progress.current()})
 
     async def _list_tools(self, request: web.Request) -> web.Response:
         return await reply(self._readers, lambda: {"tools": dispatch.list_tools()})
@@ -70,7 +72,7 @@ class Api:
         entry = registry.lookup("operation", request.match_info["name"])
         body, caller = await request.read(), caller_of(request)
         return await reply(
-            self._writers if entry.writes else self._operators,
+            self._writers if entry.writes and entry.name not in _TRANSFERS else self._operators,
             lambda: dispatch.operate(self.host, entry.name, _decoded(body), caller),
         )
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import pytest
@@ -42,6 +43,87 @@ def test_the_folder_is_private_and_ignored_by_git(main):
     location.create_folder(str(main))
     assert (main / ".qamem").stat().st_mode & 0o777 == 0o700
     assert git(main, "status", "--porcelain") == b""
+
+
+def _in_a_sub_folder(main):
+    return main, main / "web"
+
+
+def _in_an_untracked_folder(main):
+    (main / "new/deep").mkdir(parents=True)
+    return main, main / "new/deep"
+
+
+def _in_a_worktree(main):
+    git(main, "worktree", "add", "../linked")
+    return (main.parent / "linked",) * 2
+
+
+def _in_a_submodule(main):
+    git(main.parent, "clone", "main", "library")
+    git(main, "-c", "protocol.file.allow=always", "submodule", "add", "../library")
+    git(main, "commit", "-m", "library")
+    return (main / "library",) * 2
+
+
+def _under_a_rule_that_ignores_it(main):
+    (main / ".gitignore").write_text(".qamem/\n")
+    git(main, "add", ".")
+    git(main, "commit", "-m", "ignore")
+    return main, main
+
+
+def _made_by_an_earlier_release(main):
+    (main / ".qamem").mkdir()
+    (main / ".qamem/.gitignore").write_text("*\n")
+    (main / ".git/info/exclude").write_text("no line end")
+    return main, main
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        lambda main: (main, main),
+        _in_a_sub_folder,
+        _in_an_untracked_folder,
+        _in_a_worktree,
+        _in_a_submodule,
+        _under_a_rule_that_ignores_it,
+        _made_by_an_earlier_release,
+    ],
+)
+def test_the_folder_survives_cleaning_and_stashing(main, place):
+    checkout, root = place(main)
+    location.create_folder(str(root))
+    location.create_folder(str(root))
+    settings = root / ".qamem/config.toml"
+    settings.write_text("index = false")
+    for command in (["clean", "-fdx"], ["clean", "-fdX"], ["stash", "--all"]):
+        (checkout / "litter").touch()
+        git(checkout, *command)
+        assert settings.read_text() == "index = false", command
+    git(checkout, "add", "--all")
+    assert git(checkout, "status", "--porcelain") == b""
+    assert location.find(root / ".qamem").root == str(root)
+    git(checkout, "stash", "pop")
+    assert (checkout / "litter").exists()
+
+
+def test_it_stays_safe_when_the_checkout_moves_and_harmless_when_git_starts_over(main, tmp_path):
+    location.create_folder(str(main))
+    moved = main.rename(tmp_path / "moved")
+    git(moved, "clean", "-fdx")
+    (moved / ".qamem").rename(moved / ".qamem-old")
+    git(moved, "add", "--all")
+    shutil.rmtree(moved / ".git")
+    for arguments in (["init"], ["add", "--all"]):
+        git(moved, *arguments)
+    assert git(moved, "ls-files") == b"web/a.ts\n"
+
+
+def test_without_git_nothing_poses_as_a_repository(tmp_path):
+    location.create_folder(str(tmp_path))
+    assert [path.name for path in tmp_path.rglob("*")] == [".qamem", ".gitignore"]
 
 
 def test_a_missing_folder_is_refused(tmp_path):
