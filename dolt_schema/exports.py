@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import msgspec
 
+from qamem.client.text import decode
 from qamem.dolt_schema import migrations
 from qamem.dolt_schema.engine import Commit
 from qamem.dolt_schema.rows import check_fit
@@ -77,7 +78,7 @@ def _with_times(fields: dict[str, Any], convert: Any) -> dict[str, Any]:
 def read(content: bytes, name: str) -> list[Chapter]:
     """All of one export, or of several in a row. Raises InputError unless every line is good."""
     try:
-        text = content.decode(json.detect_encoding(content))
+        text = decode(content, "strict")
     except UnicodeDecodeError as error:
         raise _refusal(name, f"it is not text ({error.reason})") from None
     parser, decoder = _ExportParser(), json.JSONDecoder()

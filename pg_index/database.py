@@ -2,10 +2,13 @@
 
 A server's own timeouts do not help when it is frozen or the network has gone quiet, so the bound is
 kept on our side. Every failure leaves as an UnavailableError that holds nothing of the DSN.
+
+A pooler may lend the server's session to another client after any transaction. Behind one, each use
+of a connection is therefore one transaction, whose settings end with it, and nothing is prepared.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -32,7 +35,36 @@ class DamagedError(UnavailableError):
 
 class Connection(psycopg.Connection[TupleRow]):
     patience = READ_SECONDS
-    breadth: int | None = None  # its `hnsw.ef_search`, once that has been set
+    pooled = False
+    _settings: Mapping[str, str] = {}
+
+    def set(self, settings: Mapping[str, str]) -> None:
+        """For this use of the connection and all later ones."""
+        if changed := dict(settings.items() - self._settings.items()):
+            self._settings = {**self._settings, **changed}
+            self._send(changed)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        if not self.pooled:
+            yield
+            return
+        with self.transaction():
+            self._send(self._settings)
+            yield
+
+    def notice_pooler(self) -> None:
+        """A pooler greets its client with a process id of its own making."""
+        serving = self.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+        self.pooled = serving != (self.info.backend_pid,)
+        self.prepare_threshold = None if self.pooled else 1
+
+    def _send(self, settings: Mapping[str, str]) -> None:
+        self.execute(
+            "SELECT set_config(name, value, %s) FROM unnest(%s::text[], %s::text[]) s(name, value)",
+            [self.pooled, list(settings), list(settings.values())],
+            prepare=False,
+        )
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         try:
@@ -62,18 +94,21 @@ class Database:
 
     @contextmanager
     def connection(self, patience: float = READ_SECONDS) -> Iterator[Connection]:
-        """In autocommit. `patience` bounds each statement, in seconds."""
+        """In autocommit, unless it is pooled. `patience` bounds each statement, in seconds."""
         connection = None
         try:
             try:
                 connection = self._idle.pop()
             except IndexError:
                 connection = Connection.connect(
-                    autocommit=True, client_encoding="utf8", prepare_threshold=1, **self._options
+                    autocommit=True, client_encoding="utf8", **self._options
                 )
-                self._prepare(connection)
+                connection.notice_pooler()
+                with connection.in_use():
+                    self._prepare(connection)
             connection.patience = patience
-            yield connection
+            with connection.in_use():
+                yield connection
             if not self._closed and len(self._idle) < _MOST_IDLE:
                 self._idle.append(connection)
                 connection = None

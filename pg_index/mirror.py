@@ -140,13 +140,14 @@ class Mirror:
         """Add the HNSW index once it pays. It is far quicker to build whole than by rows."""
         if self.lacks_graph:
             with self.database.connection(_GRAPH_SECONDS) as connection:
-                connection.execute("VACUUM ANALYZE documents")
+                # VACUUM cannot be part of a transaction, and autovacuum gets to it in time.
+                connection.execute(f"{'' if connection.pooled else 'VACUUM '}ANALYZE documents")
                 connection.execute(
                     "SET LOCAL maintenance_work_mem = '256MB';"
                     " CREATE INDEX graph ON documents USING hnsw (embedding halfvec_ip_ops)"
                     " WITH (m = 16, ef_construction = 128)"
                 )
-                self.has_graph = True
+            self.has_graph = True
 
     def _upsert(
         self,

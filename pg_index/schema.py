@@ -56,11 +56,14 @@ CREATE POLICY team_reads ON terms FOR SELECT USING (EXISTS (SELECT FROM replica)
 """
 # Every query here has an index made for it, which the planner should take with or without
 # statistics, and need plan only once.
-_SESSION = """
-SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
-SET max_parallel_workers_per_gather = 0; SET max_parallel_maintenance_workers = 0;
-SET hnsw.iterative_scan = relaxed_order;
-"""
+_SETTINGS = {
+    "enable_seqscan": "off",
+    "jit": "off",
+    "plan_cache_mode": "force_generic_plan",
+    "max_parallel_workers_per_gather": "0",
+    "max_parallel_maintenance_workers": "0",
+    "hnsw.iterative_scan": "relaxed_order",
+}
 
 
 class Replica(Value, frozen=True):
@@ -78,7 +81,7 @@ def enter(connection: Connection, replica: Replica) -> None:
     """Point a new connection at the replica's schema, which need not exist yet."""
     extension = _pgvector_schema(connection)
     path = map(Identifier, (_schema(connection, replica), extension))
-    connection.execute(SQL("SET search_path = {}, {};" + _SESSION).format(*path))
+    connection.set({"search_path": SQL(", ").join(path).as_string(connection), **_SETTINGS})
     register_vector(connection)
 
 
@@ -105,7 +108,7 @@ def sweep(connection: Connection, replica: Replica) -> None:
             "SELECT FROM {}.replica WHERE name = %s OR seen < now() - %s * interval '1 day'"
         )
         # Another daemon may be sweeping too.
-        with suppress(psycopg.ProgrammingError):
+        with suppress(psycopg.ProgrammingError), connection.transaction():
             arguments = [replica.name, _KEPT_DAYS]
             if connection.execute(query.format(Identifier(name)), arguments).rowcount:
                 connection.execute(SQL("DROP SCHEMA {} CASCADE").format(Identifier(name)))
@@ -160,7 +163,8 @@ def _pgvector_schema(connection: Connection) -> str:
     row = connection.execute(query).fetchone()
     if not row:
         # Refused to most roles, and a race between those who may: the second look decides.
-        with suppress(psycopg.ProgrammingError, psycopg.IntegrityError, psycopg.NotSupportedError):
+        refusals = psycopg.ProgrammingError, psycopg.IntegrityError, psycopg.NotSupportedError
+        with suppress(*refusals), connection.transaction():
             connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
         row = connection.execute(query).fetchone()
     if not row or not row[1]:

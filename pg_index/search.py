@@ -109,10 +109,7 @@ def _by_cosine(where: str, *, exact: bool) -> str:
 
 def _set_breadth(connection: Connection, documents: int) -> None:
     """How many nodes a search of the graph keeps in view: enough to find 99% of the nearest ten."""
-    breadth = 40 if documents <= 25_000 else 72
-    if connection.breadth != breadth:
-        connection.execute(f"SET hnsw.ef_search = {breadth}")
-        connection.breadth = breadth
+    connection.set({"hnsw.ef_search": "40" if documents <= 25_000 else "72"})
 
 
 def _lets_many_through(connection: Connection, where: str, values: Mapping[str, object]) -> bool:

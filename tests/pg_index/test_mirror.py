@@ -14,6 +14,7 @@ from qamem.domain.search.terms import terms
 from qamem.pg_index import search
 from qamem.pg_index.mirror import EXACT_UP_TO, Document, Mirror
 from qamem.pg_index.schema import Replica
+from tests.support import pooler
 from tests.support.postgres import shared_dsn
 
 EVERYTHING = Filter()
@@ -216,3 +217,33 @@ def test_a_role_that_may_not_create_is_told_the_grant(make_mirror):
     admin(f"REVOKE CREATE ON DATABASE postgres FROM {role}")
     with pytest.raises(UnavailableError, match="GRANT CREATE"):
         make_mirror(role=role)
+
+
+@pytest.mark.skipif(not pooler.program(), reason="no PgBouncer; `make test` fetches Debian's")
+def test_behind_a_transaction_pooler_it_works_and_leaves_nothing_to_other_clients(monkeypatch):
+    monkeypatch.setattr("qamem.pg_index.mirror.EXACT_UP_TO", 20)
+    state = """SELECT current_setting('search_path'), current_setting('enable_seqscan'),
+        (SELECT count(*) FROM pg_prepared_statements), pg_backend_pid()"""
+    with pooler.pooled(shared_dsn()) as dsn, ExitStack() as opened:
+        others = [
+            opened.enter_context(psycopg.connect(dsn, prepare_threshold=None)) for _ in range(2)
+        ]
+
+        def what_others_see():
+            seen = sorted(other.execute(state).fetchone() for other in others)
+            for other in others:
+                other.commit()
+            return seen
+
+        before = what_others_see()
+        assert before[0][-1] != before[1][-1], "each of the pool's two sessions"
+        mirrors = {
+            word: opened.enter_context(closing(Mirror(dsn, Replica(word, secrets.token_hex(8)))))
+            for word in ("mug", "pan")
+        }
+        for word, mirror in mirrors.items():
+            fill(mirror, [doc(f"{word}{n}", f"button {word} {n}") for n in range(30)])
+        for word, mirror in [*mirrors.items()] * 3:
+            assert mirror.has_graph and f"{word}7" in nearest(mirror, f"button {word} 7")
+            assert {id_[:3] for id_ in by_words(mirror, "mug pan")} == {word}
+        assert what_others_see() == before
