@@ -7,8 +7,10 @@ not find is only missing for sure if the test found it without doing anything fi
 from typing import Literal
 
 from qamem.domain.base import Value
+from qamem.domain.learning.extraction import fact_id_of
 from qamem.domain.learning.facts import LocatorFact
 from qamem.domain.pages.tree import Element, Node
+from qamem.domain.pages.variables import fits
 from qamem.domain.runs import Run, Step
 
 Outcome = Literal["found", "ambiguous", "missing", "unreached"]
@@ -40,6 +42,13 @@ class PagePlan(Value, frozen=True):
     page: str
     targets: tuple[Target, ...] = ()
     tree: Node | None = None  # as it was last seen
+    examples: tuple[str, ...] = ()  # pages of this template that runs were on
+    siblings: tuple[str, ...] = ()  # pages that have its shape, and are known to be others
+
+    def covers(self, page: str | None) -> bool:
+        if page is None or page in self.siblings:
+            return False
+        return page in self.examples or fits(page, self.page)
 
 
 class ProbeResult(Value, frozen=True):
@@ -62,25 +71,29 @@ def target_of(fact: LocatorFact, selector: str, run: Run | None, *, broken: bool
     uses = [
         index
         for index, step in enumerate(steps)
-        if (step.page, step.locator, step.verdict) == (fact.page, fact.locator, "held")
+        if step.verdict == "held" and fact_id_of(step) == fact.id
     ]
-    before = _interaction_before(fact, steps[: uses[0]]) if uses else None
+    before = _interaction_before(fact, steps[uses[0]].page, steps[: uses[0]]) if uses else None
     doubt = ""
     if before:
         call = f"{before.locator}.{before.action}()" if before.locator else before.action
         doubt = f"the test finds it only after {call}, and a probe touches nothing"
+    elif fact.region and not fact.region.startswith("iframe"):
+        doubt = f"it is in the {fact.region}, and a probe opens nothing"
     elif ":id" in (fact.page or ""):
         doubt = "this may be another record than the one that the test saw"
     many = any((steps[index].matcher or steps[index].action) in _OF_MANY for index in uses)
     return Target(fact.locator, selector, fact.element, broken=broken, many=many, if_missing=doubt)
 
 
-def _interaction_before(fact: LocatorFact, steps: tuple[Step, ...]) -> Step | None:
+def _interaction_before(
+    fact: LocatorFact, page: str | None, steps: tuple[Step, ...]
+) -> Step | None:
     """The last thing that the test did on the page before it used the locator."""
     # Filling in one field of a form is not what brings up the next.
     revealing = _GESTURES if fact.described[0] in _FORM_ROLES else _GESTURES | _TYPING
     for step in reversed(steps):
-        if step.action in _ARRIVALS or step.page not in (fact.page, None):
+        if step.action in _ARRIVALS or step.page not in (page, None):
             return None
         if step.action in revealing:
             return step

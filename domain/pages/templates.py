@@ -20,7 +20,7 @@ from qamem.domain.pages.variables import (
     LOCALE,
     PageAddress,
     PageEvidence,
-    is_language,
+    fits,
     is_variable,
     templates_of,
 )
@@ -76,13 +76,8 @@ class Templates(Value, frozen=True):
         """The template of a page. One that no run was on gets the closest that fits it."""
         if (known := self.names.get(page)) is not None:
             return known
-        address = PageAddress.of(page)
-        fits = [
-            (closeness, template)
-            for template in set(self.names.values())
-            if (closeness := _fit(address, PageAddress.of(template)))
-        ]
-        return max(fits)[1] if fits else page
+        fitting = (each for each in set(self.names.values()) if fits(page, each))
+        return max(fitting, key=_closeness, default=page)
 
     def split_from(self, page: str) -> list[str]:
         """The templates that have this one's path, and keys in their query that it lacks."""
@@ -241,12 +236,6 @@ def _expected_page(step: Step) -> str | None:
     return expected if is_path else None
 
 
-def _fit(page: PageAddress, template: PageAddress) -> tuple[int, int] | None:
-    """How closely a template fits, if it does: its fixed segments, and its query pairs."""
-    if len(page.segments) != len(template.segments) or not {*template.query} <= {*page.query}:
-        return None
-    for given, wanted in zip(page.segments, template.segments, strict=True):
-        takes = is_language(given) if wanted == LOCALE else is_variable(wanted) and given != ""
-        if given != wanted and not takes:
-            return None
-    return sum(not is_variable(name) for name in template.segments), len(template.query)
+def _closeness(template: str) -> tuple[int, int, str]:
+    segments, query = PageAddress.of(template)
+    return sum(not is_variable(name) for name in segments), len(query), template

@@ -7,6 +7,7 @@ here needs a sign besides two names that look alike.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import combinations
 from locale import locale_alias
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class PageAddress(NamedTuple):
     query: Query = ()
 
     @classmethod
+    @lru_cache(maxsize=4096)
     def of(cls, page: str) -> "PageAddress":
         head, hashed, route = page.partition("#")
         path, _, query = head.partition("?")
@@ -75,6 +77,21 @@ def templates_of(
         template = paths.template(segments)
         named[page] = PageAddress(template, tuple(p for p in query if p[0] in keys[template])).page
     return named
+
+
+def fits(page: str, template: str) -> bool:
+    """Whether a page has a template's shape. It may have more in its query."""
+    given, wanted = PageAddress.of(page), PageAddress.of(template)
+    if len(given.segments) != len(wanted.segments) or not {*wanted.query} <= {*given.query}:
+        return False
+    return all(
+        value == name or (is_language(value) if name == LOCALE else is_variable(name) and value)
+        for value, name in zip(given.segments, wanted.segments, strict=True)
+    )
+
+
+def has_variables(page: str) -> bool:
+    return "/:" in page
 
 
 def is_variable(segment: str) -> bool:

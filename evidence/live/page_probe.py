@@ -83,7 +83,7 @@ def _check_place(
     name = page_name(page.url, origin)
     if name is None and fence.refused:
         raise NotReachedError(fence.refused[-1])
-    if name != plan.page and (name or loaded):
+    if not plan.covers(name) and (name or loaded):
         raise NotReachedError(f"it redirects to {name or 'no page'}. {_SIGN_IN}")
 
 

@@ -1,4 +1,4 @@
-"""Visit remembered pages. One whose name has an `:id` takes its address from a link on another."""
+"""Visit remembered pages. A template takes its address from a link on another page, or a run."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from playwright.sync_api import Browser, BrowserContext, Error, StorageState
 from qamem.domain.diagnosis.probing import PagePlan, ProbeResult
 from qamem.domain.errors import InputError, UsageError
 from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.variables import fits, has_variables
 from qamem.evidence.live.browser import launch_chromium
 from qamem.evidence.live.page_probe import Fence, NotReachedError, probe_page
 
@@ -63,7 +64,7 @@ def _context(browser: Browser, site: LiveApp) -> BrowserContext:
 def _tour(
     context: BrowserContext, fence: Fence, site: LiveApp, plans: Sequence[PagePlan], seconds: float
 ) -> Iterator[ProbeResult]:
-    known: dict[str | None, str] = {page_name(url): url for url in site.addresses}
+    known = {page_name(url): url for url in site.addresses}
     waiting = []
     for plan in plans:
         if reason := _reason_to_keep_out(plan.page):
@@ -72,7 +73,7 @@ def _tour(
             waiting.append(plan)
     # Pages with no id go first, since their links are what leads to the others.
     waiting.sort(key=lambda plan: plan.page.count(":id"))
-    while ready := next(((p, u) for p in waiting if (u := _address(p.page, site, known))), None):
+    while ready := next(_addressed(waiting, site, known), None):
         plan, url = ready
         waiting.remove(plan)
         page = context.new_page()
@@ -80,7 +81,7 @@ def _tour(
             yield from probe_page(page, url, plan, fence, site.origin, seconds)
             with suppress(Error):
                 for link in page.locator("a[href]").evaluate_all(_LINKS):
-                    if origin_of(link) == site.origin:
+                    if origin_of(link) == site.origin and not _ACTS.search(link):
                         known.setdefault(page_name(link), link)
         except NotReachedError as error:
             yield from _unreached(plan, str(error))
@@ -98,16 +99,28 @@ def _reason_to_keep_out(page: str) -> str | None:
     return "loading it may itself do something" if _ACTS.search(page) else None
 
 
-def _address(page: str, site: LiveApp, known: dict[str | None, str]) -> str | None:
-    if page in known and (":id" in page or known[page] in site.addresses):
-        return known[page]
-    head, has_id, tail = page.rpartition(":id")
-    if not has_id:
-        return site.origin + page
+def _addressed(
+    plans: Sequence[PagePlan], site: LiveApp, known: dict[str | None, str]
+) -> Iterator[tuple[PagePlan, str]]:
+    """Best first. The record that a run was on may be gone by now, so a live link is better."""
+    yield from ((plan, url) for plan in plans if (url := _address(plan, site, known)))
+    for plan in plans:
+        yield from ((plan, site.origin + page) for page in plan.examples if not has_variables(page))
+
+
+def _address(plan: PagePlan, site: LiveApp, known: dict[str | None, str]) -> str | None:
+    found = next((url for page, url in known.items() if plan.covers(page)), None)
+    if not has_variables(plan.page):
+        return found if found in site.addresses else site.origin + plan.page
+    head, has_id, tail = plan.page.rpartition(":id")
+    if found or not has_id:
+        return found
     # A tab that only a script leads to, such as /items/:id/reviews, is below a page with a link.
-    if (parent := known.get(head + has_id)) is None:
+    above = head + has_id
+    records = (page for page in known if page and page not in plan.siblings and fits(page, above))
+    if (record := next(records, None)) is None:
         return None
-    split = urlsplit(parent)
+    split = urlsplit(known[record])
     route = f"#{split.fragment.partition('?')[0]}" if "#" in head else ""
     return f"{site.origin}{split.path}{route}".rstrip("/") + tail
 
