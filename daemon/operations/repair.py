@@ -24,7 +24,7 @@ def explain(call: Call, arguments: ExplainArguments) -> Explained:
         if not asked:
             return Explained(diagnosis.latest(reader))
         if asked.startswith("run_"):
-            return Explained([diagnosis.of_run(reader, asked)])
+            return Explained(diagnosis.each_of_run(reader, asked))
         return Explained([diagnosis.of_locator(reader, asked, arguments.page_url)])
 
 

@@ -1,5 +1,5 @@
 """Why a test failed and what would mend it (`diagnosis`), and what a live page says (`probing`).
 
-Nothing here makes a fact. A candidate is worked out when it is asked for, and only a passing run
-turns it into a repair.
+These modules fetch and report. Every decision is made in `domain.diagnosis`, and nothing here
+makes a fact: only a passing run turns a candidate into a repair.
 """

@@ -1,76 +1,58 @@
-"""Find where a locator is written: in the scripts of the runs that used it, or in what they import.
+"""Find where a locator is written, and every step that uses it.
 
 The failing step's line is only the call. A page object defines the locator elsewhere, and a file
 that does nothing but define locators is in no stack at all.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from qamem.daemon.repair.rows import Edit
-from qamem.domain.diagnosis.rewriting import Definition, definitions_in, rewritten
-from qamem.domain.learning.learnings import Tally
+from qamem.daemon.repair.findings import Failing, Findings
+from qamem.domain.diagnosis import patches
+from qamem.domain.diagnosis.patches import Edit, Use
 from qamem.domain.locators import Locator
 from qamem.domain.runs import Run
 from qamem.domain.scripts.imports import with_imports
-from qamem.watch import ScriptHashes
+from qamem.rollups import failures
+from qamem.rollups.cases import cases_of
+
+_RUNS_LOOKED_AT = 5
 
 
-def edits_for(
-    files: ScriptHashes,
-    runs: Sequence[Run],
-    specs: Iterable[str],
-    old: Locator,
-    new: Locator | None,
-    *,
-    elsewhere: Sequence[Tally],
-) -> list[Edit]:
-    """`elsewhere`: how the same words fare on other pages, where they may mean another element."""
-    steps = [step for run in runs for step in run.steps if step.locator == old.code]
-    blamed = {(step.file, step.line) for step in steps if not step.ok}
-    starts = [
-        *(step.file for step in steps if step.file),
-        *(path for run in runs for path in (run.case.spec, *run.scripts)),
-        *specs,
-    ]
+class Usage(NamedTuple):
+    uses: list[Use]
+    edits: list[Edit]
+
+
+def usage_of(findings: Findings, locator: Locator, asked: Sequence[Failing]) -> Usage:
+    """In each test and project as it last ran. `asked` are the failures being diagnosed."""
+    view, code, files = findings.view, locator.code, findings.reader.checkout.hashes
+    runs = {run.case.id: run for run in _latest_runs(findings, code)}
+    runs |= {each.incident.run.case.id: each.incident.run for each in asked}
+    uses: list[Use] = []
+    fixes: dict[patches.Scope, patches.Fix] = {}
+    for run in runs.values():
+        own = [each for each in asked if each.incident.run is run] or findings.of(run)
+        at_fault = [f for f in own if f.locator == code and f.finding.blame == "locator"]
+        last_pass = None if run.passed else failures.last_pass(view, run)
+        pairs = [(each.incident, each.finding.pair) for each in at_fault]
+        uses += patches.uses_in(run, last_pass, code, pairs)
+        for failing, pair in zip(at_fault, pairs, strict=True):
+            fix = patches.fix_for(failing.incident, findings.suggestion(failing).options)
+            scope = patches.failing_use(*pair).scope
+            fixes[scope] = patches.joined(fixes.get(scope), fix)
+    starts = [use.step.file for use in uses if use.step.file]
+    starts += [path for run in runs.values() for path in (run.case.spec, *run.scripts)]
     texts = with_imports(files.text_of, starts)
-    found = [(path, each) for path, text in texts.items() for each in definitions_in(text, old)]
-    found = [pair for pair in found if pair[1].form != "tail"] or found
-
-    def is_unedited() -> bool:
-        failed = (run for run in runs if run.failed)
-        return all(files.hash_of(path) == was for r in failed for path, was in r.scripts.items())
-
-    def is_sure(path: str, definition: Definition) -> bool:
-        if (path, definition.line) in blamed:
-            return True
-        if elsewhere:
-            # After an edit, the one definition that is left may be the other page's.
-            return len(found) == 1 and all(each.streak for each in elsewhere) and is_unedited()
-        return len(found) == 1 or (definition.on_page and definition.form != "tail")
-
-    edits = [
-        Edit(
-            file=path,
-            line=each.line,
-            offset=each.start,
-            old=texts[path][each.start : each.end],
-            new=rewritten(texts[path], each, old, new, python=path.endswith(".py"))
-            if new and is_sure(path, each)
-            else None,
-        )
-        for path, each in found
-    ]
-    return sorted(edits, key=lambda e: (e.new is None, (e.file, e.line) not in blamed))
+    hashes = {path: files.hash_of(path) for path in texts}
+    return Usage(uses, patches.edits_for(locator, texts, hashes, uses, fixes))
 
 
-def withdraw_conflicts(edits: Iterable[Edit]) -> None:
-    """A definition that serves two pages, and would need two locators now, is left to a person."""
-    by_place: defaultdict[tuple[str, int], list[Edit]] = defaultdict(list)
-    for edit in edits:
-        if edit.new is not None:
-            by_place[edit.file, edit.offset].append(edit)
-    for rivals in by_place.values():
-        if len({edit.new for edit in rivals}) > 1:
-            for edit in rivals:
-                edit.new = None
+def _latest_runs(findings: Findings, code: str) -> Iterator[Run]:
+    view = findings.view
+    cases = {case for fact in findings.facts(code) for case in cases_of(view, fact.id)}
+    for case in sorted(cases, key=lambda each: each.id):
+        runs = failures.runs_of(view, case, _RUNS_LOOKED_AT)
+        run = next((each for each in runs if each.failed or each.steps), None)
+        if run and not findings.reader.is_deleted(case.spec, case.title):
+            yield run

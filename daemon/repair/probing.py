@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from qamem.daemon.queries.locator_lookup import named_pages
-from qamem.daemon.repair import diagnosis, matching
+from qamem.daemon.repair import diagnosis
+from qamem.daemon.repair.findings import latest_tree
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
@@ -42,7 +43,7 @@ def plan(reader: Reader, page: str | None = None) -> list[PagePlan]:
     for source in _ways_in(view, [name for name in targets if ":id" in name]):
         targets.setdefault(source, {})
     return [
-        PagePlan(name, tuple(found.values()), matching.latest_tree(view, name))
+        PagePlan(name, tuple(found.values()), latest_tree(view, name))
         for name, found in sorted(targets.items())
     ]
 
@@ -50,7 +51,7 @@ def plan(reader: Reader, page: str | None = None) -> list[PagePlan]:
 def keep(
     memory: Memory, root: Path, origin: str, results: Sequence[ProbeResult], at: int
 ) -> str | None:
-    """Store what is news, as one commit. The same answer again makes none."""
+    """Store what is new, as one commit. The same answer again makes none."""
     probes = [
         Probe(
             at=at,
@@ -64,10 +65,10 @@ def keep(
         if not result.unsaved
     ]
     with memory.read(root) as reader:
-        news = [sealed(probe) for probe in probes if _is_news(reader.view, probe)]
+        new = [sealed(probe) for probe in probes if _is_new(reader.view, probe)]
     counts = Counter(probe.result for probe in probes)
     summary = ", ".join(f"{count} {result}" for result, count in counts.most_common())
-    return memory.commit(news, f"Verify at {origin}: {summary}", root).commit
+    return memory.commit(new, f"Verify at {origin}: {summary}", root).commit
 
 
 def _in_use(belief: Belief) -> bool:
@@ -98,7 +99,7 @@ def _ways_in(view: View, pages: list[str]) -> set[str]:
     return sources
 
 
-def _is_news(view: View, probe: Probe) -> bool:
+def _is_new(view: View, probe: Probe) -> bool:
     last = failures.latest_probe(view, probe.page, probe.locator, unreached=True)
     if last is None or (last.origin, last.result) != (probe.origin, probe.result):
         return True

@@ -1,10 +1,10 @@
-"""The values that a diagnosis is told in."""
+"""Response types for `memory_suggest_repair` and `explain`."""
 
 from typing import Literal
 
 from qamem.daemon.queries.rows import MarkedRun, RunRef, Test
 from qamem.daemon.registry import Result
-from qamem.domain.diagnosis.blame import Blame
+from qamem.domain.diagnosis.causes import Blame, Difference
 
 
 class Fix(Result):
@@ -23,6 +23,8 @@ class Candidate(Result):
     score: float
     why: str
     live: str | None  # what `qamem verify` last made of it
+    element: str  # what it finds, such as `button "Save"`
+    sign: str | None  # what shows that this is the same element. With none, it is never written.
 
 
 class Edit(Result):
@@ -36,15 +38,18 @@ class Edit(Result):
     offset: int
     old: str
     new: str | None
+    reason: str | None = None  # why it is left as it is, though there is a suggestion
 
 
 class Diagnosis(Result, kw_only=True):
     cause: Blame
     reason: str
+    difference: Difference | None = None  # where the run first parts from the last pass
     locator: str | None
     page_url: str | None
     error: str | None = None
     failures: list[RunRef] = []
+    last_pass: RunRef | None = None
     last_held: MarkedRun | None = None
     matched: str | None = None
     page_changes: list[str] = []
@@ -56,3 +61,4 @@ class Diagnosis(Result, kw_only=True):
     edit: list[Edit] = []
     advice: str = ""
     warnings: list[str] = []
+    later_failures: list["Diagnosis"] = []  # of the same run, which went on after a soft check

@@ -8,11 +8,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from msgspec.structs import replace
-
 from qamem.domain.base import Value
-from qamem.domain.diagnosis.check_strength import shape
-from qamem.domain.diagnosis.failure_marks import failure_of
 from qamem.domain.runs import Failure, Run, Step
 from qamem.domain.scripts.unreached import token
 
@@ -47,21 +43,21 @@ class ReplacementStep(Value, frozen=True):
     earlier: tuple[tuple[Step, ...], tuple[Step, ...]]  # all steps before it: then, and now
 
 
-def break_in(run: Run, last_pass: Run | None) -> Break | None:
-    failure = failure_of(run, last_pass)
-    if failure is None:
-        return None
-    if failure.step is None:
-        return _break_from_report(run, failure, last_pass)
-    done = run.steps[: failure.step + 1]
-    # A run goes on after a soft assertion, and so shows some of what follows.
-    so_far = Break(run, failure, run.steps, failure.step, whole=False)
-    then = replacement_of(so_far, last_pass.steps) if last_pass else None
-    if last_pass is None or then is None:
-        return so_far
-    failed = replace(done[-1], element=done[-1].element or then.step.element)
-    steps = (*done[:-1], failed, *last_pass.steps[then.index + 1 :])
-    return Break(run, failure, steps, failure.step, whole=True)
+def shape(step: Step) -> tuple[object, ...]:
+    """What a step does, apart from where, when and how well."""
+    return step.action, step.locator, step.matcher, step.negated, step.expected, step.target
+
+
+def unchanged_pairs(old: Sequence[Step], new: Sequence[Step]) -> list[tuple[int, int]]:
+    """The indexes of the steps that both runs have, in order."""
+    blocks = _matcher(old, new).get_matching_blocks()
+    return [(a + offset, b + offset) for a, b, size in blocks for offset in range(size)]
+
+
+def edited_blocks(old: Sequence[Step], new: Sequence[Step]) -> list[tuple[range, range]]:
+    """Each stretch of steps that was removed, added or rewritten, and what stands there now."""
+    edits = (edit for edit in _matcher(old, new).get_opcodes() if edit[0] != "equal")
+    return [(range(a, b), range(c, d)) for _, a, b, c, d in edits]
 
 
 def replacement_of(broken: Break, steps: Sequence[Step]) -> ReplacementStep | None:
@@ -73,15 +69,6 @@ def replacement_of(broken: Break, steps: Sequence[Step]) -> ReplacementStep | No
     blocks = _matcher(before, now).get_matching_blocks()[:-1]
     unchanged_until = blocks[-1].b + blocks[-1].size if blocks else 0
     return ReplacementStep(index, steps[index], now[unchanged_until:], (before, now))
-
-
-def _break_from_report(run: Run, failure: Failure, last_pass: Run | None) -> Break | None:
-    if last_pass is None or failure.locator is None:
-        return None
-    uses = [i for i, step in enumerate(last_pass.steps) if step.locator == failure.locator]
-    if not uses or (len(uses) > 1 and not failure.blames_locator):
-        return None
-    return Break(run, failure, last_pass.steps, uses[0], whole=True)
 
 
 def _same_place(broken: Break, steps: Sequence[Step]) -> int | None:
@@ -108,14 +95,14 @@ def _pick(broken: Break, old: range, steps: Sequence[Step], new: range) -> int |
         if rank >= len(options) or _moved_up(broken, steps[options[rank] :]):
             return None
         at, page = options[rank], steps[options[rank]].page
-        in_place = sum(map(_acts, steps[new.start : at])) <= broken.index - old.start
+        in_place = sum(map(is_action, steps[new.start : at])) <= broken.index - old.start
         same_page = None in (failed.page, page) or failed.page == page
         unrivalled = all(steps[i].page != page for i in similar if i > at)
         return at if in_place and (at in similar or (same_page and unrivalled)) else None
     if len(options) == len(rivals):
         return options[rank]
     if not options and len(old) == len(new) == 1:
-        return new[0] if _acts(failed) and _acts(steps[new[0]]) else None
+        return new[0] if is_action(failed) and is_action(steps[new[0]]) else None
     alike = [i for i in options if _same_element(failed, steps[i])]
     if not alike and len(rivals) == 1:
         alike = similar
@@ -128,7 +115,8 @@ def _moved_up(broken: Break, rest: Sequence[Step]) -> bool:
     return broken.run.unreached.count(token(rest[0].locator)) >= uses
 
 
-def _acts(step: Step) -> bool:
+def is_action(step: Step) -> bool:
+    """Whether it does something to an element, and does not just check or wait for one."""
     return bool(step.locator) and not step.matcher and not is_wait(step)
 
 

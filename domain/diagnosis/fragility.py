@@ -1,8 +1,8 @@
-"""Steps that work, but not reliably. Repaired ones are known from `healing`."""
+"""Steps that work, but not reliably. Repaired ones are known from `repairs`."""
 
 from collections.abc import Sequence
 
-from qamem.domain.diagnosis.failure_marks import failure_of
+from qamem.domain.diagnosis.incidents import failure_of
 from qamem.domain.diagnosis.repairs import before_this_invocation
 from qamem.domain.learning.extraction import Sighting, distinct
 from qamem.domain.learning.facts import FragileFact, Fragility

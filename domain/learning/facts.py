@@ -27,7 +27,7 @@ BackgroundType = Literal["page_visit", "failed_fix", "fragile_step"]
 FactType = LearningType | BackgroundType
 BACKGROUND = frozenset(get_args(BackgroundType))
 Fragility = Literal["flaky", "retried", "intermittent", "fallback", "low_confidence"]
-RepairKind = Literal["locator", "timing", "navigation", "assertion"]
+RepairKind = Literal["locator", "step", "timing", "navigation", "assertion"]
 
 
 def locator_id(page: str | None, locator: str, scope: LocatorScope | None = None) -> str:

@@ -21,10 +21,11 @@ class PageChange(Value, frozen=True):
         return bool(self.added or self.removed or self.renamed)
 
     def lines(self) -> list[str]:
+        """What is new comes first: it says where the test is, and a long list is cut short."""
         return [
+            *(f'{role} "{name}" is new' for role, name in self.added),
             *(f'{role} "{old}" is now "{new}"' for role, old, new in self.renamed),
             *(f'{role} "{name}" is gone' for role, name in self.removed),
-            *(f'{role} "{name}" is new' for role, name in self.added),
         ]
 
 

@@ -52,9 +52,9 @@ class Resolver:
         self._cut = [place for place in layout.places if place.node.cut]
         self._texts: dict[Place, str] = {}
 
-    def find(self, parts: Sequence[Part]) -> list[Place] | None:
+    def find(self, parts: Sequence[Part], within: Sequence[Place] = ()) -> list[Place] | None:
         try:
-            return self._chain(parts, [self._layout.root])
+            return self._chain(parts, [*within] or [self._layout.root])
         except _CannotTell:
             return None
 

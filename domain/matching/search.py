@@ -4,8 +4,9 @@ import math
 from itertools import chain
 
 from qamem.domain.base import Value
-from qamem.domain.locators import By, Locator, Query, Role, Text, css
+from qamem.domain.locators import By, EnterFrame, Locator, Query, Role, Text, css
 from qamem.domain.matching.element_similarity import in_same_item, mentions, tokens
+from qamem.domain.matching.identity import sign_of_identity
 from qamem.domain.matching.pairing import GONE, Match, Page, Pairing
 from qamem.domain.matching.resolving import Resolver
 from qamem.domain.matching.writing import Writer
@@ -22,18 +23,28 @@ class Candidate(Value, frozen=True):
     locator: Locator
     score: float  # its share of the odds, among all matches and "it is gone"
     why: str
+    element: Element
+    sign: str | None  # what shows that it is the same element, other than its place
+    alternatives: tuple[Locator, ...] = ()  # other locators for it
 
 
 def candidates(
-    broken: Locator, remembered: Element | None, before: Node | None, after: Node
+    broken: Locator,
+    remembered: Element | None,
+    before: Node | None,
+    after: Node,
+    *,
+    finds_another: bool = False,
 ) -> list[Candidate]:
     """Locators for what the element has become, best first, each unique in `after`.
 
     `before` is the page when the locator last held. There are none if the element is gone, if
-    nothing tells it from others, or if the locator finds one element as it is.
+    nothing tells it from others, or if the locator finds one element as it is, unless that is
+    known to be another.
     """
     page = Page(after)
-    if len(Resolver(page.layout).find(broken.parts) or ()) == 1:
+    resolver = Resolver(page.layout)
+    if not finds_another and len(resolver.find(broken.parts) or ()) == 1:
         return []
     earlier = Page(before) if before else None
     own = _own_place(broken, remembered, earlier) if earlier else None
@@ -44,6 +55,7 @@ def candidates(
         matches = _with_earlier_page(old, own, earlier, page)
     else:
         matches = _from_memory_alone(old, page)
+    matches = [match for match in matches if _is_in_its_frame(match.place, broken, resolver)]
     total = 1 + sum(math.exp(match.similarity.odds - GONE) for match in matches)
     writer = Writer(page.layout)
     offered: list[Candidate] = []
@@ -51,11 +63,23 @@ def candidates(
         score = math.exp(match.similarity.odds - GONE) / total
         if score < (_LEAST_OTHER if offered else _LEAST_FIRST):
             break
-        locator = writer.locator(match.place, broken)
-        if locator is None or locator == broken:
+        locator, *others = writer.locators(match.place, broken) or [broken]
+        if locator == broken:
             break  # A worse match must not take the place of a better one.
-        offered.append(Candidate(locator, round(score, 2), match.similarity.why()))
+        sign = sign_of_identity(old, before, page.layout, match.place)
+        if match.place.frame and EnterFrame() not in broken.parts:
+            sign = None  # a frame holds another document, which may be another party's
+        why, element = match.similarity.why(), page.element(match.place)
+        offered.append(Candidate(locator, round(score, 2), why, element, sign, tuple(others)))
     return offered
+
+
+def _is_in_its_frame(place: Place, broken: Locator, resolver: Resolver) -> bool:
+    entries = [at for at, part in enumerate(broken.parts) if isinstance(part, EnterFrame)]
+    if not entries:
+        return True
+    frames = resolver.find(broken.parts[: entries[-1] + 1])
+    return place.frame in frames if frames else place.frame is not None
 
 
 def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Place | None:

@@ -27,6 +27,7 @@ from qamem.domain.locators import (
 from qamem.domain.matching.resolving import Resolver, shown_text
 from qamem.domain.pages.layout import Layout, Place
 from qamem.domain.pages.tree import ELISION, TEST_IDS, Node
+from qamem.domain.privacy.placeholders import PLACEHOLDER, parameters_in
 from qamem.domain.privacy.secret_patterns import REDACTED
 
 Parts = tuple[Part, ...]
@@ -35,7 +36,7 @@ _UNWRITABLE = re.compile(f"{re.escape(REDACTED)}|[{ELISION}\ue000-\uf8ff\U000f00
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _REPEATED = frozenset({"article", "group", "listitem", "row"})
 _NO_SCOPE = frozenset({"cell", "gridcell", "paragraph", "rowgroup"})
-_MAX_SCOPES = 8
+_MAX_SCOPES, _MAX_LOCATORS = 8, 6
 
 
 class Writer:
@@ -44,24 +45,47 @@ class Writer:
         self._resolver = Resolver(layout)
 
     def locator(self, place: Place, broken: Locator) -> Locator | None:
-        parts = self._parts(place)
-        if parts is None:
-            return None
+        return next(iter(self.locators(place, broken)), None)
+
+    def locators(self, place: Place, broken: Locator) -> list[Locator]:
+        """The best first. What still works of the broken locator's scope is kept."""
+        found = [*self._in_old_scope(place, broken), *islice(self._all_parts(place), _MAX_LOCATORS)]
         # A role tree has no attributes to name a frame by, so the test's own way in is kept.
         entries = [at for at, part in enumerate(broken.parts) if isinstance(part, EnterFrame)]
-        if entries and not self._resolver.has_dom and parts[1:2] == (EnterFrame(),):
-            parts = (*broken.parts[: entries[0]], *parts[1:])
-        return from_parts(parts)
+        if entries and not self._resolver.has_dom:
+            way = broken.parts[: entries[0]]
+            found = [(*way, *p[1:]) if p[1:2] == (EnterFrame(),) else p for p in found]
+        return list(dict.fromkeys(map(from_parts, found)))
 
-    def _parts(self, place: Place) -> Parts | None:
+    def _in_old_scope(self, place: Place, broken: Locator) -> Iterator[Parts]:
+        """A test that looks in one row, dialog or frame means the element that is there."""
+        last = max(
+            at for at, part in enumerate(broken.parts) if isinstance(part, Role | By | Query)
+        )
+        scope, node = broken.parts[:last], place.node
+        if not scope or from_parts(scope).positional:
+            return
+        # The tree has no data, so a row that is chosen by data is taken to be the element's own.
+        rows = [*islice(place.rows(), 1)] if parameters_in(from_parts(scope).code) else []
+        for own in (*_by_name(node), *_by_test_id(node), *_by_words(node), *_by_id(node)):
+            found = self._resolver.find(own, rows) if rows else self._resolver.find((*scope, *own))
+            if found == [place]:
+                yield (*scope, *own)
+
+    def _all_parts(self, place: Place) -> Iterator[Parts]:
         frame_path: Parts = ()
         if place.frame is not None:
-            frame = self._parts(place.frame)
+            frame = next(self._all_parts(place.frame), None)
             if frame is None:
-                return None
+                return
             frame_path = (*frame, EnterFrame())
-        options = ((*frame_path, *option) for option in self._options(place, frame_path))
-        return next((parts for parts in options if self._resolver.find(parts) == [place]), None)
+        is_first = True
+        for option in self._options(place, frame_path):
+            # Once one is found, only a plain locator is worth having beside it.
+            is_wanted = is_first or len(option) == 1
+            if is_wanted and self._resolver.find((*frame_path, *option)) == [place]:
+                is_first = False
+                yield (*frame_path, *option)
 
     def _options(self, place: Place, frame_path: Parts) -> Iterator[Parts]:
         node = place.node
@@ -110,7 +134,8 @@ class Writer:
 
 
 def _writable(text: str) -> str:
-    return max((piece.strip() for piece in _UNWRITABLE.split(text)), key=len)
+    pieces = _UNWRITABLE.split(PLACEHOLDER.sub(ELISION, text))
+    return max((piece.strip() for piece in pieces), key=len)
 
 
 def _patterns(text: str) -> Iterator[Text]:

@@ -96,11 +96,8 @@ def test_two_breaks_in_a_row_are_both_repaired_by_one_pass(local):
     ]
 
 
-def test_an_updated_expectation_is_an_assertion_repair_and_retires_the_old_one(local):
-    [(kind, before, after)] = repairs(
-        local, record(*GOOD), wrong_total(), record(OPEN, PAY, check("$13"), DONE)
-    )
-    assert (kind, "'$12'" in before, "'$13'" in after) == ("assertion", True, True)
+def test_an_updated_expectation_is_no_repair_but_retires_the_old_one(local):
+    assert repairs(local, record(*GOOD), wrong_total(), record(OPEN, PAY, check("$13"), DONE)) == []
     states = {b.learning.fact.expected: b.broken for b in beliefs(local, "assertion_pattern")}
     assert states == {"$12": True, "$13": False}
     assert selectors(local)["locator('#total')"]["failureCount"] == 0
@@ -131,11 +128,10 @@ def test_a_timeout_with_no_log_contradicts_a_locator_but_is_not_blamed_on_it(loc
         pytest.param([step("goto", page="/faq"), step("click", "#top", page="/faq")], id="page"),
         pytest.param([step("fill", "#coupon"), DONE], id="place"),
         pytest.param([step("click", "#cookies"), step("click", "#pay-now")], id="rival"),
-        pytest.param([step("click", "#cookies"), PAY], id="inserted"),
         pytest.param([step("click", "#cookies"), BUY], id="inserted and changed"),
     ],
 )
-def test_with_no_earlier_pass_a_doubtful_heir_is_no_repair(local, after):
+def test_with_no_earlier_pass_a_doubtful_replacement_is_no_repair(local, after):
     assert repairs(local, MISSING, [OPEN, *after]) == []
 
 
@@ -227,6 +223,14 @@ def test_a_run_with_no_project_shares_the_history_of_those_with_one(local):
 def test_a_pass_in_one_project_repairs_nothing_in_another(local):
     runs = record(*MISSING, project="desk"), record(OPEN, BUY, project="phone")
     assert repairs(local, *runs) == []
+
+
+@pytest.mark.parametrize("history", [[GOOD], []], ids=["after a pass", "never passed"])
+def test_an_inserted_click_gets_the_credit_and_not_a_timeout_that_rose_beside_it(local, history):
+    missing = [OPEN, step("click", "#pay", ok=False, timeoutMs=2000)]
+    after = [OPEN, step("click", "#menu"), step("click", "#pay", timeoutMs=9000), check(), DONE]
+    [(kind, _, change)] = repairs(local, *history, missing, after)
+    assert (kind, change) == ("step", "locator('#menu').click(), then locator('#pay').click()")
 
 
 def test_an_added_wait_is_a_timing_repair(local):

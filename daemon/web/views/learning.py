@@ -91,7 +91,7 @@ def show_run(call: Call, query: Query) -> RunView:
 def _repair(reader: Reader, learning: Learning) -> Diagnosis | None:
     fact, tally = learning.fact, learning.tally
     if isinstance(fact, FailureFact):
-        return diagnosis.of_run(reader, tally.evidence[0])
+        return diagnosis.of_failure_pattern(reader, learning)
     if isinstance(fact, LocatorFact) and (tally.streak or warning_for(reader.view, learning)):
         with suppress(InputError):  # a run may have used a locator that cannot be read back
             return diagnosis.of_locator(reader, fact.locator, fact.page)
