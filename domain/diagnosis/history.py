@@ -33,8 +33,8 @@ def _of_failure(incident: Incident) -> Iterator[Sighting]:
     elif finding.spares_locator:
         return
     elif failure.locator and (failure.blames_locator or is_unexplained(failure)):
-        # A check's text that is not shown puts its locator in doubt, and is no fault of it.
-        is_cause = failure.blames_locator and finding.difference != "text"
+        # Text that the app has stopped showing puts a check's locator in doubt, and no more.
+        is_cause = failure.blames_locator and not (finding.difference == "text" and pair.passed)
         yield Sighting(locator_fact(failure, pair.step), "failed" if is_cause else "missed", run)
     elif check and failure.cause == "wrong_value":
         yield Sighting(check, "failed", run)

@@ -218,13 +218,13 @@ def test_an_id_is_missing_from_a_dom_tree_but_unknown_to_a_role_tree():
     assert resolve(BROKEN, role_tree('- button "Clear"')) is None
 
 
-def test_a_change_is_told_as_renamed_gone_and_new():
+def test_a_change_is_told_as_new_renamed_and_gone():
     before = cart(("Wish list", {}), CLEAR, ("Place order", {}))
     after = cart(CLEAR, ("Place your order", {}), ("Print", {}))
     assert describe_change(before, after).lines() == [
+        'button "Print" is new',
         'button "Place order" is now "Place your order"',
         'button "Wish list" is gone',
-        'button "Print" is new',
     ]
     assert not describe_change(before, before)
 
