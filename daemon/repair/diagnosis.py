@@ -18,7 +18,7 @@ from qamem.daemon.queries.rows import (
 )
 from qamem.daemon.repair.definitions import Usage, usage_of
 from qamem.daemon.repair.findings import Failing, Findings, LastHeld, latest_tree
-from qamem.daemon.repair.rows import Candidate, Diagnosis, Edit, FailedFix, Fix
+from qamem.daemon.repair.rows import Candidate, Diagnosis, Edit, FailedFix, Fix, LaterFailure
 from qamem.daemon.store.reader import Reader
 from qamem.domain.diagnosis import causes, patches
 from qamem.domain.diagnosis.causes import Blame, Finding
@@ -56,7 +56,13 @@ def latest(reader: Reader) -> list[Diagnosis]:
 
 def of_run(reader: Reader, run_id: str) -> Diagnosis:
     first, *later = each_of_run(reader, run_id)
-    return msgspec.structs.replace(first, later_failures=later)
+    rows = [
+        LaterFailure(
+            each.cause, each.reason, each.locator, each.page_url, each.suggestion, each.edit
+        )
+        for each in later
+    ]
+    return msgspec.structs.replace(first, later_failures=rows)
 
 
 def each_of_run(reader: Reader, run_id: str) -> list[Diagnosis]:

@@ -41,6 +41,17 @@ class Edit(Result):
     reason: str | None = None  # why it is left as it is, though there is a suggestion
 
 
+class LaterFailure(Result):
+    """Another failure of the same run, which went on after a soft check."""
+
+    cause: Blame
+    reason: str
+    locator: str | None
+    page_url: str | None
+    suggestion: str | None
+    edit: list[Edit]
+
+
 class Diagnosis(Result, kw_only=True):
     cause: Blame
     reason: str
@@ -61,4 +72,4 @@ class Diagnosis(Result, kw_only=True):
     edit: list[Edit] = []
     advice: str = ""
     warnings: list[str] = []
-    later_failures: list["Diagnosis"] = []  # of the same run, which went on after a soft check
+    later_failures: list[LaterFailure] = []
