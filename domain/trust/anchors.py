@@ -6,9 +6,11 @@ never confirmed by `#save-draft`, nor `/cart` by `/cart/items`.
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Literal
 
 from qamem.domain.base import Value
+from qamem.domain.errors import InputError
 from qamem.domain.locators import (
     By,
     EnterFrame,
@@ -20,6 +22,7 @@ from qamem.domain.locators import (
     Text,
     find_in_prose,
     from_parts,
+    from_selector,
 )
 from qamem.domain.pages.names import is_loopback, page_name
 from qamem.domain.pages.tree import Element
@@ -43,6 +46,21 @@ _IN_CSS = re.compile(
     re.VERBOSE,
 )
 _IN_XPATH = re.compile(rf"\[\s*@(?P<key>[\w-]+)\s*=\s*{_VALUE}\s*\]")
+_SELECTOR_IN_PROSE = re.compile(
+    r"""`([^`]{1,200})`|"([^"]{1,200})"|(?<!\w)'([^']{1,200})'"""
+    r"|(?<![^\s(])(?:[\w#-]{0,60}(?:\.[A-Za-z_][\w-]*|\[[^\]]{1,100}\])+|(?:text|xpath)=\S+)"
+)
+_WARNING_BEFORE = re.compile(
+    r"(?:\b(?:not|never|no longer)|n['\u2019]t|\b(?:instead of|in place of|rather than|avoid"
+    r"|replaces|formerly))(?: (?:use|using|click|the|old))* [`'\"\[]?(?:page\.)?\Z",
+    re.IGNORECASE,
+)
+_WARNING_AFTER = re.compile(
+    r"[`'\"\]]? (?:(?:is|was|has been) (?:gone|dead|broken|removed|renamed|replaced)|became"
+    r"|no longer (?:works|exists))\b",
+    re.IGNORECASE,
+)
+_LEAD_CHARACTERS, _MOST_SELECTORS = 60, 20
 _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 
 
@@ -58,15 +76,42 @@ def anchors_in(line: str, own_origins: Iterable[str] = ()) -> list[Anchor]:
 
     A URL on this machine or at one of `own_origins` names the application's own page.
     """
-    origins = tuple(own_origins)
-    anchors: list[Anchor] = []
+    return list(dict.fromkeys(anchor for anchor, _, _ in _mentions(line, tuple(own_origins))))
+
+
+def dismissed_in(line: str) -> set[Anchor]:
+    """Those that a line only warns against, as in "use #buy, not #pay". When in doubt, none."""
+    verdicts: dict[Anchor, bool] = {}
+    for anchor, start, end in _mentions(line, ()):
+        before = line[max(start - _LEAD_CHARACTERS, 0) : start]
+        warned = _WARNING_BEFORE.search(before) or _WARNING_AFTER.match(line, end)
+        verdicts[anchor] = verdicts.get(anchor, True) and bool(warned)
+    return {anchor for anchor, warned in verdicts.items() if warned}
+
+
+def locators_in(line: str) -> list[str]:
+    """The code of each locator that a line may name, with the selectors that are no anchor.
+
+    `.total` could as well be a file's ending, so it proves nothing. It still counts against the
+    line if runs have used it and failed.
+    """
+    anchors = anchors_in(line)
+    selectors = [f"#{anchor.value}" for anchor in anchors if anchor.kind == "id"]
+    selectors += [found[found.lastindex or 0] for found in _SELECTOR_IN_PROSE.finditer(line)]
+    codes = [anchor.value for anchor in anchors if anchor.kind == "locator"]
+    for selector in selectors[:_MOST_SELECTORS]:
+        with suppress(InputError):
+            codes.append(from_selector(selector).code)
+    return list(dict.fromkeys(codes))
+
+
+def _mentions(line: str, origins: tuple[str, ...]) -> Iterator[tuple[Anchor, int, int]]:
     done = 0
     for mention in find_in_prose(line):
-        anchors += _in_prose(line[done : mention.start], origins)
-        anchors.append(Anchor("locator", mention.locator.code))
+        yield from _in_prose(line[done : mention.start], done, origins)
+        yield Anchor("locator", mention.locator.code), mention.start, mention.end
         done = mention.end
-    anchors += _in_prose(line[done:], origins)
-    return list(dict.fromkeys(anchors))
+    yield from _in_prose(line[done:], done, origins)
 
 
 def anchors_of(locator: Locator, element: Element | None = None) -> list[Anchor]:
@@ -79,16 +124,23 @@ def anchors_of(locator: Locator, element: Element | None = None) -> list[Anchor]
     return list(dict.fromkeys(anchors))
 
 
-def _in_prose(text: str, origins: tuple[str, ...]) -> Iterator[Anchor]:
+def _in_prose(
+    text: str, offset: int, origins: tuple[str, ...]
+) -> Iterator[tuple[Anchor, int, int]]:
     for match in _IN_PROSE.finditer(text):
-        if match["id"]:
-            yield Anchor("id", _unescaped(match["id"]))
-        elif match["key"]:
-            # With no value, "data-driven" is a word unless it is set off as code.
-            if _value(match) is not None or text[: match.start()].endswith(("[", "`")):
-                yield from _attribute(match["key"], _value(match))
-        elif name := _page(match, origins):
-            yield Anchor("page", name)
+        for anchor in _matched(match, origins):
+            yield anchor, offset + match.start(), offset + match.end()
+
+
+def _matched(match: re.Match[str], origins: tuple[str, ...]) -> Iterator[Anchor]:
+    if match["id"]:
+        yield Anchor("id", _unescaped(match["id"]))
+    elif match["key"]:
+        # With no value, "data-driven" is a word unless it is set off as code.
+        if _value(match) is not None or match.string[: match.start()].endswith(("[", "`")):
+            yield from _attribute(match["key"], _value(match))
+    elif name := _page(match, origins):
+        yield Anchor("page", name)
 
 
 def _page(match: re.Match[str], origins: tuple[str, ...]) -> str | None:

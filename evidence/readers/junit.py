@@ -5,10 +5,12 @@ its window, and a start that is estimated from the durations before it.
 
 Playwright writes one element for all attempts of a test, and shows as a pass both a flaky test and
 a `test.fail()` that failed. The attempts are recovered from the failure's text and the attachments.
+pytest-rerunfailures writes an element for each attempt, and leaves a failed earlier one empty.
 """
 
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
@@ -90,13 +92,13 @@ def _attempts(suite: Element, root: Element, draft: Draft) -> Iterator[Observati
         )
     tests = [(test, _duration(test)) for test in suite.findall("testcase")]
     length = max(_duration(root), _duration(suite), sum(duration for _, duration in tests))
-    at = began
+    at, reruns = began, _reruns([test for test, _ in tests])
     for test, duration in tests:
         is_script = _SCRIPT.fullmatch(test.get("classname") or suite.get("name", ""))
         case = _playwright_case(test, suite) if is_script else _pytest_case(test)
         if case is None:
             continue
-        outcomes = _playwright_outcomes(test) if is_script else _pytest_outcomes(test)
+        outcomes = _playwright_outcomes(test) if is_script else _pytest_outcomes(test, reruns)
         for outcome in outcomes:
             draft.secrets.text(outcome.error or "")
             shown = re.search(r"^page = <Page url='(.*)'>$", outcome.error or "", re.M)
@@ -154,13 +156,19 @@ def _outcomes_of_a_pass(test: Element, meant_to_fail: bool) -> list[_Outcome]:
     # With `includeRetries`, each failed attempt has an element of its own.
     flaky = [each for each in test if each.tag in ("flakyFailure", "flakyError")]
     failed = {n: _failed(n, each.findtext("stackTrace", "")) for n, each in enumerate(flaky)}
-    last = len(flaky)
+    seen = set()
     for retry, name in _ATTACHMENT.findall(test.findtext("system-out", "")):
         attempt = int(retry or 0)
         if _LEFT_BY_FAILURE.fullmatch(name):
             failed.setdefault(attempt, _Outcome("failed", attempt))
-        last = max(last, attempt + (attempt in failed))
-    return [*(failed[attempt] for attempt in sorted(failed)), _Outcome("passed", last or None)]
+        seen.add(attempt)
+    failures, last = [failed[attempt] for attempt in sorted(failed)], max({*seen, *failed, 0})
+    if last not in failed:
+        return [*failures, _Outcome("passed", last or None)]
+    if len(failed) == last + 1:
+        return [*failures, _Outcome("passed", last + 1)]
+    # Serial mode runs a test again that had passed, if a later one fails.
+    return [_Outcome("passed"), *failures]
 
 
 def _failed(attempt: int | None, error: str, meant_to_fail: bool = False) -> _Outcome:
@@ -187,13 +195,36 @@ def _pytest_case(test: Element) -> Case | None:
     return Case("/".join(names[:modules]) + ".py", title, tuple(names[modules:]), browser)
 
 
-def _pytest_outcomes(test: Element) -> list[_Outcome]:
+def _reruns(tests: list[Element]) -> dict[Element, tuple[int, bool]]:
+    """Each attempt's number among those of its test, and whether another followed it."""
+    attempts: defaultdict[tuple[str | None, ...], list[Element]] = defaultdict(list)
+    for test in tests:
+        earlier = attempts[test.get("classname"), test.get("name")]
+        # pytest gives a failed test a second element if its teardown then fails too.
+        if not (earlier and earlier[-1].find("failure") is not None and _failed_in_teardown(test)):
+            earlier.append(test)
+    return {
+        test: (number, test is not group[-1])
+        for group in attempts.values()
+        for number, test in enumerate(group)
+    }
+
+
+def _failed_in_teardown(test: Element) -> bool:
+    return any(each.get("message", "").startswith("failed on teardown") for each in test)
+
+
+def _pytest_outcomes(test: Element, reruns: dict[Element, tuple[int, bool]]) -> list[_Outcome]:
+    if test not in reruns:
+        return []
+    number, was_rerun = reruns[test]
+    attempt = number if number or was_rerun else None
     if (problem := _problem(test)) is not None:
-        return [_Outcome("failed", error=problem.text or problem.get("message", ""))]
+        return [_Outcome("failed", attempt, problem.text or problem.get("message", ""))]
     if (skipped := test.find("skipped")) is not None:
         expected = skipped.get("type") == "pytest.xfail"
-        return [_Outcome("failed" if expected else "skipped", expected_to_fail=expected)]
-    return [_Outcome("passed")]
+        return [_Outcome("failed" if expected else "skipped", attempt, expected_to_fail=expected)]
+    return [_Outcome("failed" if was_rerun else "passed", attempt)]
 
 
 def _problem(test: Element) -> Element | None:

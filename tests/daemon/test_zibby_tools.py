@@ -78,8 +78,10 @@ def test_a_note_is_judged_again_as_evidence_comes_and_goes(local):
 def test_a_note_may_warn_against_a_replaced_locator_but_not_recommend_it(local):
     steps = [step("click", "#pay"), step("click", "#pay", ok=False), step("click", "#buy")]
     local.ingest_records(*map(record, steps))
-    assert save(local, "Use #buy, not #pay")["grounded"]
-    assert not save(local, "On /cart, use #pay")["grounded"]
+    warnings = ["Use #buy, not #pay", "#pay was renamed to #buy", "Use #buy instead of `#pay`"]
+    advice = ["On /cart, use #pay", "Click #pay, then check #buy", "Use #pay, not #buy"]
+    advice += ["Do not forget #pay after #buy", "Use #buy, not #pay. Then click #pay"]
+    assert [note for note in warnings + advice if save(local, note)["grounded"]] == warnings
 
 
 def test_saving_a_note_twice_commits_once_and_adds_no_support(local):

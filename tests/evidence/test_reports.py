@@ -57,6 +57,30 @@ def test_pytest_names_lose_the_browser_and_keep_their_parameters(tmp_path):
     assert (known.status, known.expected_to_fail) == ("failed", True)
 
 
+def test_an_attempt_that_pytest_ran_again_did_not_pass(tmp_path):
+    def case(name, inside=""):
+        return f'<testcase classname="test_a" name="{name}" time="1">{inside}</testcase>'
+
+    failed, torn = "<failure>E   boom</failure>", '<error message="failed on teardown with x"/>'
+    cases = [case("test_wobbles"), case("test_never"), case("test_wobbles")]
+    cases += [case("test_never", failed), case("test_torn", failed), case("test_torn", torn)]
+    runs = runs_of(junit(tmp_path, "".join(cases), 'name="pytest"'))
+    assert sorted((run.case.title, run.attempt or 0, run.status) for run in runs) == [
+        ("test_never", 0, "failed"),
+        ("test_never", 1, "failed"),
+        ("test_torn", 0, "failed"),
+        ("test_wobbles", 0, "failed"),
+        ("test_wobbles", 1, "passed"),
+    ]
+
+
+def test_a_pass_that_serial_mode_ran_again_gets_no_further_attempt(tmp_path):
+    left = "<system-out>[[ATTACHMENT|results/a-opens-retry1/error-context.md]]</system-out>"
+    case = f'<testcase name="opens" classname="a.spec.ts" time="1">{left}</testcase>'
+    runs = runs_of(junit(tmp_path, case))
+    assert [(run.attempt or 0, run.status) for run in runs] == [(0, "passed"), (1, "failed")]
+
+
 def test_the_traces_of_two_browser_contexts_of_one_pytest_test_are_one_run(tmp_path):
     first = next(SHOP.glob("variants/python-1.66/test-results/*signs-in*/trace.zip"))
     with zipfile.ZipFile(first) as trace:
