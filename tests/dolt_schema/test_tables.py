@@ -5,7 +5,7 @@ from msgspec import inspect
 from msgspec.structs import replace
 
 from qamem.dolt_schema.rows import check_fit
-from qamem.dolt_schema.tables import RECORD_TABLES, STEPS, TABLE_OF
+from qamem.dolt_schema.tables import DERIVED_FIELDS, RECORD_TABLES, STEPS, TABLE_OF
 from qamem.domain import records, runs
 from qamem.domain.base import Dated, Record
 from qamem.domain.errors import InputError
@@ -27,11 +27,12 @@ def test_every_kind_of_record_has_a_table():
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name)
 def test_every_field_has_a_column(table):
-    held = {*table.fields.values(), "steps"}
+    held = {*table.fields.values(), "steps", *DERIVED_FIELDS}
     for field in inspect.type_info(table.holds).fields:
         if field.name not in held:
             options = getattr(field.type, "types", [field.type])
             inner = [each.name for kind in options for each in getattr(kind, "fields", ())]
+            inner = set(inner) - DERIVED_FIELDS
             assert inner, f"{field.name} needs a column, in a new file in formats/"
             assert {f"{field.name}.{name}" for name in inner} <= held
 

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from qamem.dolt_schema.tables import RECORD_TABLES
+from qamem.dolt_schema.tables import DERIVED_FIELDS, RECORD_TABLES
 from qamem.domain.base import sealed
 from qamem.domain.times import from_iso
 
@@ -47,6 +47,7 @@ def _of(info, depth):
     fields = {
         field.name: _SPECIAL[field.name] if field.name in _SPECIAL else _of(field.type, depth)
         for field in info.fields
+        if field.name not in DERIVED_FIELDS
     }
     return st.builds(info.cls, **fields)
 
