@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from qamem.domain.pages.regions import LAYOUT, OPENED, REPEATED, region_name
+from qamem.domain.pages.regions import DIALOGS, LAYOUT, OPENED, REPEATED, region_name
 from qamem.domain.pages.tree import ELISION, ICON, Element, Node
 
 _NEIGHBOURS_A_SIDE = 3
@@ -133,15 +133,20 @@ class Layout:
         return region_name(node.role, shortened(name, _PHRASE))
 
     def _neighbours(self, place: Place) -> tuple[list[str], list[str]]:
+        """The page behind a dialog is no neighbour of what is in it."""
+        dialog = next((each for each in place.ancestors() if each.node.role in DIALOGS), self.root)
         before: list[str] = []
         for at in range(bisect_left(self._worded, place.index) - 1, -1, -1):
             other = self.places[self._worded[at]]
+            if other.index < dialog.index:
+                break
             if not other.holds(place) and other.words != place.words:
                 before.insert(0, shortened(other.words, _PHRASE))
             if len(before) == _NEIGHBOURS_A_SIDE or place.index - other.index > 100:
                 break
         start = bisect_left(self._worded, place.end)
-        following = (self.places[i].words for i in self._worded[start : start + 12])
+        near = self._worded[start : start + 12]
+        following = (self.places[index].words for index in near if index < dialog.end)
         after = [shortened(words, _PHRASE) for words in following if words != place.words]
         return before, after[:_NEIGHBOURS_A_SIDE]
 

@@ -122,8 +122,8 @@ def _mark(element: Element, opener: Step | None) -> str:
     named = any(role_of(region) in DIALOGS and " " in region for region in element.regions)
     if not named or roles & {"iframe", "tabpanel"}:
         return ""
-    # Two pages may each have a dialog called Edit. Neighbours before it may be the page's own.
-    return digest(itself, element.neighbours[max(element.preceding - 1, 0) :], length=8)
+    # Two pages may each have a dialog called Edit.
+    return digest(itself, element.neighbours, length=8)
 
 
 def _is_repeated(element: Element) -> bool:

@@ -80,14 +80,8 @@ class Templates(Value, frozen=True):
         return max(fitting, key=_closeness, default=page)
 
     def split_from(self, page: str) -> list[str]:
-        """The templates that have this one's path, and keys in their query that it lacks."""
-        bare = PageAddress.of(self.name(page))
-        found = {template: PageAddress.of(template) for template in self.names.values()}
-        return sorted(
-            template
-            for template, (segments, query) in found.items()
-            if segments == bare.segments and {*query} > {*bare.query}
-        )
+        """Today's templates for the pages that an earlier one may have stood for."""
+        return sorted({template for stored, template in self.names.items() if fits(stored, page)})
 
     def filters(self, text: str) -> tuple[str, ...]:
         """Substrings of templates to try, best first, for a URL or a part of one."""

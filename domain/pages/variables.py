@@ -116,14 +116,17 @@ class _Paths:
     ) -> None:
         self._seen = seen
         self._variables: dict[Segments, str] = {}  # by the path up to and including the segment
+        self._nested: dict[Segments, Segments] = {}
         self._routed = parameters_in(seen, routes)
         self._mark(self._languages(), LOCALE)
         self._mark(self._changing(), ID)
         while self._join_siblings():
             pass
+        self._nested = dict(self._nesting())
 
     def template(self, path: Segments) -> Segments:
-        return tuple(self._variables.get(path[: at + 1], name) for at, name in enumerate(path))
+        named = tuple(self._variables.get(path[: at + 1], name) for at, name in enumerate(path))
+        return self._nested.get(named, named)
 
     def _mark(self, starts: Iterable[Segments], variable: str) -> None:
         for start in list(starts):
@@ -154,11 +157,13 @@ class _Paths:
 
     def _changing(self) -> Iterator[Segments]:
         """What differs from run to run at the same point of the same test."""
-        reached: defaultdict[tuple[str, str, int, str], list[Segments]] = defaultdict(list)
+        reached: defaultdict[tuple[object, ...], list[Segments]] = defaultdict(list)
         for path, seen in self._seen.items():
+            words = tuple(None if _is_slug(name) or is_variable(name) else name for name in path)
             for stop in seen.stops:
-                # A redirect to another part of the app is no value.
-                reached[stop, path[0], len(path), "#" if "#" in path else ""].append(path)
+                reached[stop, path[0], len(path), "#" in path].append(path)
+                # Again among its like alone, so that one redirect elsewhere does not undo it.
+                reached[stop, path[0], words].append(path)
         for paths in reached.values():
             if len(paths) > 1:
                 yield from self._changing_among(paths)
@@ -184,6 +189,21 @@ class _Paths:
                 yield from (
                     path[: at + 1] for at in changing if path in alike or _is_slug(path[at])
                 )
+
+    def _nesting(self) -> Iterator[tuple[Segments, Segments]]:
+        """A folder in a folder in a folder is on the page of a folder."""
+        depths: defaultdict[Segments, dict[Segments, list[Segments]]] = defaultdict(dict)
+        for path in self._seen:
+            shallowest = template = self.template(path)
+            while shallowest[-2:] == (ID, ID):
+                shallowest = shallowest[:-1]
+            depths[shallowest].setdefault(template, []).append(path)
+        for shallowest, templates in depths.items():
+            shown = map(self._screen, templates.values())
+            if len(templates) >= _SEVERAL and not any(
+                screens.differ_in_kind(*pair) for pair in combinations(shown, 2)
+            ):
+                yield from ((template, shallowest) for template in templates)
 
     def _join_siblings(self) -> bool:
         before = dict(self._variables)

@@ -91,6 +91,7 @@ JOINED = {
         shown("/p/:id/settings /p/apollo/settings", "Archive", heading="Settings"),
         {"/p/:id/settings"},
     ),
+    "folders in folders": (shown("/f/:id /f/:id/:id /f/:id/:id/:id", "New"), {"/f/:id"}),
     "ids and tokens": (shown("/d/:id /d/:token", "Open"), {"/d/:id"}),
     "languages": (
         shown("/en/cart", "Pay") + shown("/pt-BR/cart", "Pagar") + shown("/en/help"),
@@ -116,6 +117,7 @@ APART = {
     "files": shown("/add-user.php /add-team.php /add-role.php", "Save"),
     "forms for two things": shown("/users/new /teams/new", "Save"),
     "a form beside records": shown("/users/new /users/:id", "Save"),
+    "an owner and a repository": shown("/r/:id /r/:id/:id", "Star"),
     "a page and its new name": shown("/sign-in /log-in", "Go", heading="Hi", test="one"),
     "two landings": shown("/app/home /app/welcome", "Go", test="one"),
     "words that are also languages": shown("/my/list", "A", "B", "C") + shown("/it/list", "A"),
@@ -139,6 +141,11 @@ def test_pages_stay_apart(name):
 def test_an_error_at_a_new_slug_is_on_the_same_page():
     passes = shown("/p/a-1/edit /p/b-2/edit", "Save", "Undo", test="one")
     assert pages(*passes, *shown("/p/c-3/edit", "Retry", test="one")) == {"/p/:id/edit"}
+
+
+def test_one_redirect_elsewhere_undoes_nothing():
+    runs = [visit(page, test="one") for page in ("/p/a-1/edit", "/p/b-2/edit", "/sso/log/in")]
+    assert pages(*runs) == {"/p/:id/edit", "/sso/log/in"}
 
 
 def test_a_discovered_route_names_its_parameters_but_not_its_tabs():
