@@ -1,7 +1,7 @@
 """Counts and look-ups derived from the store, in SQLite. They can always be rebuilt from it.
 
-`writer` applies a commit: `runs` joins its observations and hands what they prove to the `ledger`,
-which keeps each fact's tally. A `View` reads the result, with the help of `lookups`.
+`writer` applies a commit: `runs` joins its observations, `marking` puts the runs through the rules,
+and `ledger` keeps the marks. A `View` reads them, as `tallies` counts them for its line of history.
 """
 
 from qamem.rollups.database import Rollups

@@ -1,4 +1,4 @@
-"""Which proven facts vouch for each thing that a note can point at."""
+"""Which facts may vouch for each thing that a note can point at."""
 
 import sqlite3
 
@@ -9,16 +9,16 @@ from qamem.domain.trust.anchors import Anchor, anchors_of
 from qamem.rollups.view import View
 
 
-def put(db: sqlite3.Connection, fact_id: str, learning: Learning | None) -> None:
-    db.execute("DELETE FROM anchors WHERE fact = ?", (fact_id,))
-    if learning and learning.tally.support:
-        rows = [(anchor.kind, anchor.value, fact_id) for anchor in _anchors(learning.fact)]
-        db.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", rows)
+def put(db: sqlite3.Connection, fact: Fact) -> None:
+    rows = [(anchor.kind, anchor.value, fact.id) for anchor in _anchors(fact)]
+    db.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", rows)
 
 
-def facts_at(view: View, anchor: Anchor) -> list[str]:
+def proofs_of(view: View, anchor: Anchor) -> list[Learning]:
+    """Those that passing runs support, and that have the anchor as they were last seen."""
     query = "SELECT fact FROM anchors WHERE (kind, value) = (?, ?) ORDER BY fact"
-    return [fact for [fact] in view.db.execute(query, (anchor.kind, anchor.value))]
+    found = view.learnings(fact for [fact] in view.db.execute(query, (anchor.kind, anchor.value)))
+    return [each for each in found.values() if each.tally.support and anchor in _anchors(each.fact)]
 
 
 def own_origins(view: View) -> list[str]:

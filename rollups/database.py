@@ -11,10 +11,15 @@ from pathlib import Path
 
 from qamem.domain.base import digest
 from qamem.domain.errors import StoreError
-from qamem.rollups.view import View
+from qamem.domain.pages.templates import Templates
+from qamem.rollups.codec import pack
+from qamem.rollups.tallies import TallyCache
+from qamem.rollups.view import Database, View
 from qamem.rollups.writer import Writer
 
 _SCHEMA = resources.files("qamem.rollups").joinpath("schema.sql").read_text("utf-8")
+_LONGEST_LOG = 8 << 20
+_WAIT_SECONDS, _TRIM_WAIT_MS = 30, 250
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
@@ -37,8 +42,9 @@ class Rollups:
     def __init__(self, path: Path, project: str) -> None:
         self._path = path
         self._identity = f"{project} {rules_version()}"
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[Database] = []
         self._connecting = threading.Lock()
+        self._tallies = TallyCache()
         self.damaged = False
         with self._explained():
             self._db = self._reopen() or self._create()
@@ -70,9 +76,10 @@ class Rollups:
                 db = self._another_reader()
             db.execute("BEGIN")
             try:
-                yield View(db)
+                yield View(db, self._tallies)
             finally:
                 db.rollback()
+                db.lines.clear()
                 self._idle.append(db)
 
     @contextmanager
@@ -81,7 +88,22 @@ class Rollups:
         with self._explained():
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:
-                yield Writer(self._db)
+                self._db.lines.clear()
+                yield (writer := Writer(self._db, self._tallies))
+            self._tallies.adopt(writer.counted)
+
+    def trim_log(self) -> None:
+        """Empty a long WAL. SQLite cannot by itself, while a reading spans each write.
+
+        The caller keeps writers out. If a reader is in the way, the next call tries again.
+        """
+        with suppress(OSError, sqlite3.Error):
+            if Path(f"{self._path}-wal").stat().st_size > _LONGEST_LOG:
+                self._db.execute(f"PRAGMA busy_timeout = {_TRIM_WAIT_MS}")
+                try:
+                    self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    self._db.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     def close(self) -> None:
         with suppress(IndexError):  # a reader may take the last one first
@@ -96,13 +118,13 @@ class Rollups:
         self.close()
         self._unlink()
 
-    def _another_reader(self) -> sqlite3.Connection:
+    def _another_reader(self) -> Database:
         with self._connecting:
             if not self.usable:
                 raise StoreError(f"{self._path} is being rebuilt. Try again.")
             return self._connect()
 
-    def _reopen(self) -> sqlite3.Connection | None:
+    def _reopen(self) -> Database | None:
         db = None
         try:
             db = self._connect()
@@ -117,21 +139,32 @@ class Rollups:
             db.close()
         return None
 
-    def _create(self) -> sqlite3.Connection:
+    def _create(self) -> Database:
         self._unlink()
         db = self._connect()
         db.execute("PRAGMA journal_mode = WAL")
         db.executescript(f"BEGIN; {_SCHEMA}")
-        meta = {"identity": self._identity, "generation": secrets.token_hex(8), "runs": "0"}
+        meta: dict[str, object] = {
+            "identity": self._identity,
+            "generation": secrets.token_hex(8),
+            "runs": 0,
+        }
+        meta["templates"] = pack(Templates())
         db.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
         db.commit()
         return db
 
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False, timeout=30)
+    def _connect(self) -> Database:
+        db = sqlite3.connect(
+            self._path,
+            isolation_level=None,
+            check_same_thread=False,
+            timeout=_WAIT_SECONDS,
+            factory=Database,
+        )
+        db.prepare()
         # A commit that a power cut undoes is simply applied again from the store.
         db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA journal_size_limit = 16000000")
         return db
 
     def _unlink(self) -> None:

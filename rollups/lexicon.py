@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from qamem.domain.learning.facts import FactType
 from qamem.domain.search.questions import Filter, Rarity, Wording, most_weighed
 from qamem.domain.search.scoring import Match
+from qamem.rollups.codec import AMONG, array
 from qamem.rollups.view import View
 
 _ALLOWED = """(:types IS NULL OR type IN (SELECT value FROM json_each(:types)))
@@ -35,15 +36,22 @@ def search(view: View, wording: Wording, only: Filter, depth: int) -> list[Match
 
 def best_supported(view: View, wording: Wording, only: Filter, depth: int) -> list[Match]:
     """The `depth` documents with most evidence among those that a filter lets through."""
-    rows = view.db.execute(
-        f"""SELECT id, type, (SELECT terms FROM lexicon WHERE rowid = number)
-        FROM (
-            SELECT id, row_number() OVER (ORDER BY support DESC, last_seen DESC, id) AS place
-            FROM facts WHERE recallable AND NOT broken AND {_ALLOWED}
-        ) JOIN documents USING (id) WHERE place <= :depth""",
-        {**_values(only), "depth": depth},
-    )
-    return [_match(wording, *row) for row in rows]
+
+    def work() -> list[tuple[str, FactType, str]]:
+        query = f"SELECT id FROM documents WHERE text IS NOT NULL AND {_ALLOWED}"
+        if view.sees_all:
+            query = f"""SELECT id FROM facts WHERE described AND NOT broken AND {_ALLOWED}
+                ORDER BY support DESC, held DESC, last_seen DESC, id LIMIT {depth}"""
+        found = view.learnings(each for [each] in view.db.execute(query, _values(only))).values()
+        sound = (each for each in found if each.recallable and not each.tally.broken)
+        best = [each.id for each in sorted(sound, key=lambda each: each.order)[:depth]]
+        return view.db.execute(
+            f"""SELECT id, type, (SELECT terms FROM lexicon WHERE rowid = number) FROM documents
+            WHERE id {AMONG} AND text IS NOT NULL""",
+            (array(best),),
+        ).fetchall()
+
+    return [_match(wording, *row) for row in view.remembered((only, depth), work)]
 
 
 def changes_since(view: View, position: int) -> int:
@@ -55,10 +63,11 @@ def changes_since(view: View, position: int) -> int:
 def newest_evidence(view: View) -> int:
     """When the latest run that the view knows of began."""
     if view.as_of is None:
-        return view.db.execute("SELECT max(at) FROM runs").fetchone()[0] or 0
+        query = f"SELECT at FROM runs WHERE {view.believed} ORDER BY at DESC LIMIT 1"
+        return view.remembered("newest", lambda: next((at for [at] in view.db.execute(query)), 0))
     row = view.db.execute(
-        """SELECT at FROM records JOIN observations ON alias = 'run_' || substr(records.key, -12)
-        JOIN runs ON id = run WHERE kind = 'Observation' AND position <= ?
+        """SELECT at FROM records CROSS JOIN observations ON record = number
+        CROSS JOIN runs ON id = run WHERE kind = 'Observation' AND position <= ?
         ORDER BY records.key DESC LIMIT 1""",
         (view.as_of,),
     ).fetchone()

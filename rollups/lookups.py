@@ -1,208 +1,186 @@
-"""Find pages, tests, runs and facts. A filter is a plain substring, whatever its case."""
+"""Find pages, runs and facts. A filter is a plain substring, whatever its case."""
 
-import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from qamem.domain.base import Record
-from qamem.domain.learning.facts import FactType
+from qamem.domain.learning.facts import Fact, FactType
 from qamem.domain.learning.learnings import Learning, Mark
-from qamem.domain.pages.names import page_filter
 from qamem.domain.pages.tree import PageView, listed_elements
-from qamem.domain.runs import FailureClass, Run, Status
-from qamem.rollups.codec import inflate
-from qamem.rollups.view import LEARNINGS, View, learnings_in
+from qamem.domain.runs import Run
+from qamem.rollups.codec import AMONG, array, inflate, number_for, within
+from qamem.rollups.view import View
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
-_FACTS_OF_CASES = "SELECT coalesce(survivor, fact) FROM case_facts LEFT JOIN merges USING (fact)"
-
-
-class RunSummary(NamedTuple):
-    id: str
-    spec: str
-    title: str
-    status: Status | None
-    attempt: int | None
-    at: int
-    duration_ms: int
-    failure_class: FailureClass | None
-    failing_locator: str | None
+_NEWEST_FIRST = "ORDER BY runs.at DESC, runs.id DESC"
+_FIRST_BATCH = 24
 
 
 class MarkRow(NamedTuple):
     mark: Mark
     at: int
     run: str
-    case_id: str | None
+    case_id: int | None
+
+
+def all_pages(view: View) -> list[str]:
+    return view.remembered(
+        "pages", lambda: [str(each.fact.page) for each in best_facts(view, "page_visit")]
+    )
 
 
 def matching_pages(view: View, text: str | None) -> list[str] | None:
     """The pages that a path fragment or a full URL names. None when there is no filter."""
-    fragments = page_filter(text or "")
-    if not fragments:
-        return None
-    # SQLite folds only ASCII, so a name with anything else is left for Python to judge.
-    query = """SELECT page FROM facts WHERE type = 'page_visit'
-        AND (instr(lower(page), CAST(? AS TEXT)) OR length(page) < length(CAST(page AS BLOB)))"""
-    for fragment in map(str.casefold, fragments):
-        pages = (page for [page] in view.db.execute(query, (fragment.encode(errors="replace"),)))
-        if found := [page for page in pages if fragment in page.casefold()]:
-            return found
-    return []
+
+    def work() -> list[str] | None:
+        fragments = [each.casefold() for each in view.templates.filters(text or "")]
+        query = "SELECT id, page FROM facts WHERE type = 'page_visit'"
+        pages = view.remembered(query, lambda: view.db.execute(query).fetchall())
+        for fragment in fragments:
+            visits = view.learnings(each for each, page in pages if fragment in page.casefold())
+            if visits:
+                return [str(each.fact.page) for each in visits.values()]
+        return [] if fragments else None
+
+    return view.remembered(("pages", text), work) if text else None
 
 
-def matching_specs(view: View, text: str | None) -> list[str] | None:
-    """The specs that part of a path, or an absolute path, names. None when there is no filter."""
-    fragment = (text or "").strip().replace("\\", "/").removeprefix("./").casefold()
-    if not fragment:
-        return None
-    rows = view.db.execute(
-        """SELECT DISTINCT spec FROM cases
-        WHERE instr(folded, ?1) OR substr(?1, -length(folded) - 1) = '/' || folded""",
-        (fragment,),
-    )
-    return [spec for [spec] in rows]
+def latest_runs(view: View, specs: Collection[str] | None, limit: int) -> list[Run]:
+    def work() -> list[Run]:
+        among, values = within("spec", None if specs is None else list(map(number_for, specs)))
+        newest = f"SELECT rowid FROM runs WHERE {view.believed} {among} {_NEWEST_FIRST} LIMIT ?"
+        return list(view.runs(f"runs.rowid IN ({newest}) {_NEWEST_FIRST}", *values, limit))
 
-
-def latest_runs(view: View, specs: Collection[str] | None, limit: int) -> list[RunSummary]:
-    where, values = _within("spec", specs)
-    rows = view.db.execute(
-        f"""SELECT {", ".join(RunSummary._fields)} FROM runs WHERE rowid IN (
-            SELECT rowid FROM runs WHERE true {where} ORDER BY at DESC, id DESC LIMIT ?)
-        ORDER BY at DESC, id DESC""",
-        (*values, limit),
-    )
-    return list(map(RunSummary._make, rows))
+    return view.remembered(("runs", None if specs is None else tuple(specs), limit), work)
 
 
 def last_run(view: View, spec: str, title: str | None = None) -> Run | None:
     """Of a spec, or of its tests with exactly this title."""
-    rows = view.db.execute(
-        """SELECT body FROM runs WHERE spec = ?1 AND title = coalesce(?2, title)
-        ORDER BY at DESC, id DESC LIMIT 1""",
-        (spec, title),
-    )
-    return next((inflate(body, Run) for [body] in rows), None)
+    where = f"""runs.spec = ?1 AND {view.believed} AND (?3 IS NULL OR case_id IN (
+        SELECT id FROM cases WHERE (spec, title) = (?2, ?3))) {_NEWEST_FIRST} LIMIT 1"""
+    return next(view.runs(where, number_for(spec), spec, title), None)
 
 
-def matching_cases(
-    view: View, specs: Collection[str] | None, title: str | None
-) -> list[str] | None:
-    """The ids of the tests in some specs that part of a title names. None: there is no filter."""
-    fragment = (title or "").strip().casefold()
-    if specs is None and not fragment:
-        return None
-    where, values = _within("spec", specs)
-    rows = view.db.execute(f"SELECT id, title FROM cases WHERE true {where}", values)
-    return [case_id for case_id, whole in rows if fragment in whole.casefold()]
+def passing_tests(view: View) -> list[tuple[str, str, str]]:
+    """The run, spec and title of each test's last pass with steps, unless it has failed since."""
+    return view.db.execute(
+        f"""SELECT pass.id, cases.spec, title FROM cases
+        CROSS JOIN runs AS pass ON pass.id = {latest(view, "id", "grade = 2")}
+        WHERE coalesce({latest(view, "at", "grade = -1")}, 0)
+            < max(pass.at, coalesce({latest(view, "at", "grade = 1")}, 0))
+        ORDER BY pass.at DESC, pass.id"""
+    ).fetchall()
 
 
-def passing_tests(view: View) -> list[RunSummary]:
-    """The last pass with steps of each test that has not failed since, newest first."""
-    rows = view.db.execute(
-        f"""SELECT {", ".join(RunSummary._fields)} FROM runs AS pass WHERE rowid IN (
-            SELECT (SELECT rowid FROM runs WHERE (case_id, grade) = (cases.id, 2)
-                ORDER BY at DESC, id DESC LIMIT 1) FROM cases)
-        AND coalesce((SELECT max(at) FROM runs WHERE (case_id, grade) = (pass.case_id, -1)), 0)
-            < (SELECT max(at) FROM runs WHERE case_id = pass.case_id AND grade IN (1, 2))
-        ORDER BY at DESC, id"""
-    )
-    return list(map(RunSummary._make, rows))
+def latest(view: View, column: str, condition: str) -> str:
+    """SQL for a column of the latest believed run of the row of `cases` at hand."""
+    own = f"case_id = cases.id AND {condition} AND {view.believed}"
+    return f"(SELECT runs.{column} FROM runs WHERE {own} {_NEWEST_FIRST} LIMIT 1)"
 
 
 def best_facts(
     view: View,
     kind: FactType,
     pages: Collection[str] | None = None,
-    limit: int = -1,
+    limit: int | None = None,
     among: Collection[str] | None = None,
 ) -> Iterator[Learning]:
     """Facts of one type, the best supported first and broken ones last. They are read lazily.
 
     One that was merged into another is left out.
     """
-    on_pages, page_values = _within("page", pages)
-    chosen, ids = _within("facts.id", among)
-    # With ids to go by, the plus keeps SQLite from walking a whole type's index instead.
+    on_pages, values = _on_pages(view, kind, pages)
+    chosen, ids = within("id", among)
+    # With ids or pages to go by, the plus keeps SQLite from walking a whole type's index instead.
+    query = f"SELECT id FROM facts WHERE {'+' if chosen else ''}type = ? {on_pages} {chosen}"
+    question = query, kind, *values, *ids
+    if view.sees_all:
+        order = f"{'+' if on_pages else ''}broken, support DESC, held DESC, last_seen DESC, id"
+        rows = view.db.execute(f"{query} AND last_seen IS NOT NULL ORDER BY {order}", question[1:])
+        found: Iterable[Learning] = _in_batches(view, (each for [each] in rows))
+    else:
+
+        def work() -> list[Learning]:
+            learnings = view.learnings(each for [each] in view.db.execute(query, question[1:]))
+            return sorted(learnings.values(), key=lambda each: each.order)
+
+        found = view.remembered(question, work)
+    return islice((each for each in found if not each.tally.merged_into), limit)
+
+
+def facts_with_locator(view: View, locator: str) -> list[Learning]:
+    """Facts of every type and page that name this locator."""
+    rows = view.db.execute("SELECT id FROM facts WHERE locator = ? ORDER BY id", (locator,))
+    return list(view.learnings(each for [each] in rows).values())
+
+
+def locator_facts_ever(view: View, locator: str) -> list[Fact]:
+    """Its facts in this line. With none, those of other lines, and those with no evidence left."""
+    query = "SELECT id FROM facts WHERE locator = ? AND +type = 'stable_locator'"
+    ids = {view.current_id(each) for [each] in view.db.execute(query, (locator,)).fetchall()}
+    return [fact for each in view.learnings(ids) or ids if (fact := view.last_known(each))]
+
+
+def knows_locator(view: View, locator: str) -> bool:
+    return bool(view.db.execute("SELECT 1 FROM facts WHERE locator = ?", (locator,)).fetchone())
+
+
+def shared_on(view: View, pages: Iterable[str]) -> list[str]:
+    """The ids of the facts that hold on these pages too, and are kept under another."""
+    templates, found = view.templates, []
+    for page in pages:
+        for home, locator in templates.shared_on(page):
+            found += [
+                each.id
+                for each in facts_with_locator(view, locator)
+                if each.fact.page == home
+                and each.fact.scope
+                and page in templates.pages_sharing(each.fact.scope, locator)
+            ]
+    return found
+
+
+def latest_marks(
+    view: View, fact_id: str, limit: int, only: Collection[Mark] = ()
+) -> list[MarkRow]:
+    """What runs have said of a fact, newest first."""
+    marks = [each for each in view.marks_of(fact_id) if not only or each[1] in only]
+    marks.sort(key=lambda each: each[2].runs.latest[0], reverse=True)
+    rows = {
+        row
+        for mark_set, mark, _ in marks[:limit]
+        for row in islice(citations_of(view, mark_set, mark), limit)
+    }
+    return sorted(rows, key=lambda row: (row.at, row.run, row.mark), reverse=True)[:limit]
+
+
+def citations_of(
+    view: View, mark_set: int, mark: Mark, start: int = -(2**62), end: int = 2**62
+) -> Iterator[MarkRow]:
+    """Those that stand today, newest first, and read lazily."""
     rows = view.db.execute(
-        f"""{LEARNINGS} WHERE {"+" if chosen else ""}type = ? {on_pages} {chosen}
-        AND NOT EXISTS (SELECT 1 FROM merges WHERE fact = facts.id AND survivor != fact)
-        ORDER BY broken, support DESC, held DESC, last_seen DESC, facts.id LIMIT ?""",
-        (kind, *page_values, *ids, limit),
+        """SELECT at, run, case_id, revision, passed_with FROM mark_sets
+        CROSS JOIN citations ON mark_set = id WHERE id = ? AND at BETWEEN ? AND ? AND until IS NULL
+        ORDER BY at DESC, run DESC""",
+        (mark_set, start, end),
     )
-    return learnings_in(rows)
+    return (MarkRow(mark, *row[:3]) for row in rows if view.line.believes(*row[3:]))
+
+
+def marks_of_run(view: View, run_id: str) -> list[tuple[str, Mark]]:
+    """Each fact that a run bears on, and how."""
+    return view.db.execute(
+        """SELECT DISTINCT fact, mark FROM citations CROSS JOIN members USING (mark_set)
+        WHERE origin IN (?, ?) AND until IS NULL AND run = ? ORDER BY fact, mark""",
+        (number_for(f"steps:{run_id}"), number_for(f"history:{run_id}"), run_id),
+    ).fetchall()
 
 
 def elements_listed(view: View, page_view: str) -> Sequence[tuple[str, str]]:
     """The roles and names that a page model lists of one state of a page."""
     row = view.db.execute("SELECT body FROM records WHERE key = ?", (page_view,)).fetchone()
     return _listed(row[0]) if row else ()
-
-
-@lru_cache(maxsize=512)
-def _listed(body: bytes) -> Sequence[tuple[str, str]]:
-    return listed_elements(inflate(body, PageView).tree)
-
-
-def facts_with_locator(view: View, locator: str) -> list[Learning]:
-    """Facts of every type and page that name this locator."""
-    query = f"{LEARNINGS} WHERE locator = ? ORDER BY facts.id"
-    return list(learnings_in(view.db.execute(query, (locator,))))
-
-
-def facts_of_specs(view: View, specs: Collection[str]) -> set[str]:
-    """The ids of the facts that any run of these specs bears on."""
-    query = f"{_FACTS_OF_CASES} WHERE case_id IN (SELECT id FROM cases WHERE spec {_AMONG})"
-    return {fact for [fact] in view.db.execute(query, (_array(specs),))}
-
-
-def facts_of_cases(view: View, cases: Collection[str]) -> set[str]:
-    query = f"{_FACTS_OF_CASES} WHERE case_id {_AMONG}"
-    return {fact for [fact] in view.db.execute(query, (_array(cases),))}
-
-
-def marks_of_run(view: View, run_id: str) -> list[tuple[str, Mark]]:
-    query = "SELECT fact, mark FROM marks WHERE origin IN (?, ?) ORDER BY fact, mark"
-    return view.db.execute(query, (f"steps:{run_id}", f"history:{run_id}")).fetchall()
-
-
-def tests_of(view: View, fact_id: str) -> list[tuple[str, str]]:
-    """The spec and title of each test that has borne on a fact."""
-    return view.db.execute(
-        "SELECT DISTINCT spec, title FROM case_facts JOIN cases ON id = case_id WHERE fact = ? "
-        "ORDER BY spec, title",
-        (fact_id,),
-    ).fetchall()
-
-
-def latest_marks(view: View, fact_id: str, limit: int) -> list[MarkRow]:
-    """What runs have said of a fact, newest first."""
-    rows = view.db.execute(
-        """SELECT mark, at, run, case_id FROM marks
-        WHERE fact = ? AND mark IN ('support', 'held', 'failed', 'missed', 'replaced', 'noted')
-        ORDER BY at DESC, run DESC, mark LIMIT ?""",
-        (fact_id, limit),
-    )
-    return list(map(MarkRow._make, rows))
-
-
-def tests_that_ran(view: View) -> list[tuple[str, str, str, int]]:
-    """The id, spec and title of each, and when it first ran."""
-    return view.db.execute(
-        """SELECT id, spec, title, (
-            SELECT min((SELECT min(at) FROM runs WHERE (case_id, grade) = (cases.id, value)))
-            FROM json_each('[-1, 0, 1, 2]')) AS first_run
-        FROM cases WHERE first_run IS NOT NULL ORDER BY spec, title, id"""
-    ).fetchall()
-
-
-def all_pages(view: View) -> list[str]:
-    return [page for [page] in view.db.execute("SELECT page FROM facts WHERE type = 'page_visit'")]
-
-
-def all_learnings(view: View) -> Iterator[Learning]:
-    return learnings_in(view.db.execute(LEARNINGS))
 
 
 def first_stored_at(view: View, kind: type[Record]) -> int | None:
@@ -217,14 +195,24 @@ def retracted_keys(view: View, kind: type[Record]) -> set[str]:
     return {key for [key] in view.db.execute(query, (kind.__name__,))}
 
 
-def _within(column: str, values: Collection[str] | None) -> tuple[str, list[str]]:
-    """A further condition. A single value gets `=`, under which an index is already in order."""
-    if values is None:
-        return "", []
-    if len(values) == 1:
-        return f"AND {column} = ?", [*values]
-    return f"AND {column} {_AMONG}", [_array(values)]
+@lru_cache(maxsize=512)
+def _listed(body: bytes) -> Sequence[tuple[str, str]]:
+    return listed_elements(inflate(body, PageView).tree)
 
 
-def _array(values: Collection[str]) -> str:
-    return json.dumps(list(values))
+def _in_batches(view: View, ids: Iterator[str]) -> Iterator[Learning]:
+    size = _FIRST_BATCH
+    while batch := list(islice(ids, size)):
+        yield from view.learnings(batch).values()
+        size = min(4 * size, 2000)
+
+
+def _on_pages(
+    view: View, kind: FactType, pages: Collection[str] | None
+) -> tuple[str, list[object]]:
+    shared = shared_on(view, pages) if pages and kind != "page_visit" else []
+    if not shared:
+        return within("page", pages)
+    own = f"SELECT id FROM facts WHERE type = ? AND page {AMONG}"
+    either = f"AND id IN ({own} UNION SELECT value FROM json_each(?))"
+    return either, [kind, array(pages or ()), array(shared)]

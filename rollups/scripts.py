@@ -1,11 +1,11 @@
 """The scripts that runs cite, the facts that rest on them, and their edits."""
 
-import json
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from qamem.domain.runs import Scripts
-from qamem.rollups.view import View, unpack_scripts
+from qamem.rollups.codec import AMONG, array, unpack_scripts
+from qamem.rollups.view import View
 
 
 class Edit(NamedTuple):
@@ -23,22 +23,27 @@ def cited_paths(view: View) -> list[str]:
 def seen_scripts(view: View, checkout: str, paths: Collection[str]) -> dict[str, str | None]:
     query = """SELECT path, hash FROM seen_scripts
         WHERE checkout = ? AND path IN (SELECT value FROM json_each(?))"""
-    return dict(view.db.execute(query, (checkout, json.dumps(list(paths)))))
+    return dict(view.db.execute(query, (checkout, array(paths))))
 
 
 def script_sets_with(view: View, paths: Collection[str]) -> Iterator[tuple[int, Scripts]]:
     rows = view.db.execute(
         """SELECT id, body FROM script_sets WHERE id IN (
             SELECT scripts FROM script_files WHERE path IN (SELECT value FROM json_each(?)))""",
-        (json.dumps(list(paths)),),
+        (array(paths),),
     )
     return ((number, unpack_scripts(body)) for number, body in rows)
 
 
 def facts_resting_on(view: View, script_sets: Collection[int]) -> list[str]:
-    query = """SELECT DISTINCT fact FROM fact_scripts
-        WHERE scripts IN (SELECT value FROM json_each(?))"""
-    return [fact for [fact] in view.db.execute(query, (json.dumps(list(script_sets)),))]
+    query = f"""SELECT DISTINCT fact FROM members WHERE mark_set IN (
+        SELECT mark_set FROM mark_set_scripts WHERE scripts {AMONG})"""
+    return [fact for [fact] in view.db.execute(query, (array(script_sets),))]
+
+
+def is_computed(view: View, locator: str) -> bool:
+    query = "SELECT 1 FROM computed_locators WHERE locator = ?"
+    return bool(view.db.execute(query, (locator,)).fetchone())
 
 
 def edits_of(view: View, checkout: str, paths: Collection[str], limit: int) -> list[Edit]:
@@ -47,7 +52,7 @@ def edits_of(view: View, checkout: str, paths: Collection[str], limit: int) -> l
         """SELECT path, position, at, before, after FROM edits
         WHERE checkout = ? AND path IN (SELECT value FROM json_each(?)) AND position <= ?
         ORDER BY position DESC, path LIMIT ?""",
-        (checkout, json.dumps(list(paths)), view.position, limit),
+        (checkout, array(paths), view.position, limit),
     )
     return list(map(Edit._make, rows))
 

@@ -1,14 +1,14 @@
 """Sessions, weighed again whenever a report on one or a run that it cites comes or goes."""
 
-import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from qamem.domain.learning.extraction import Sighting
 from qamem.domain.learning.sessions import WeighedSession, added_up, weigh
 from qamem.domain.records import Session
 from qamem.domain.runs import run_id
 from qamem.rollups.codec import inflate
-from qamem.rollups.ledger import Entry, Ledger
+from qamem.rollups.ledger import Ledger
 from qamem.rollups.runs import RunChanges
 from qamem.rollups.view import View
 
@@ -36,10 +36,9 @@ class SessionRow(NamedTuple):
         )
 
 
-def reweigh(
-    db: sqlite3.Connection, ledger: Ledger, reports: Sequence[Session], runs: RunChanges
-) -> None:
+def reweigh(view: View, ledger: Ledger, reports: Sequence[Session], runs: RunChanges) -> None:
     """`reports` are those that became live or stopped being so."""
+    db = view.db
     rows = [(report.session, report.key) for report in reports]
     db.executemany("INSERT OR IGNORE INTO session_reports VALUES (?, ?)", rows)
     cited = [(run, report.session) for report in reports for run in report.runs]
@@ -49,7 +48,7 @@ def reweigh(
         citing = db.execute("SELECT session FROM session_runs WHERE alias = ?", (run_id(key),))
         changed.update(session for [session] in citing)
     for session in sorted(changed):
-        _replace(db, ledger, session)
+        _replace(view, ledger, session)
 
 
 def weighed_session(
@@ -78,8 +77,8 @@ def all_sessions(view: View, queued: Iterable[Session]) -> list[SessionRow]:
     return sorted(rows.values(), key=lambda row: (-row.at, row.id))
 
 
-def _replace(db: sqlite3.Connection, ledger: Ledger, session: str) -> None:
-    view = View(db)
+def _replace(view: View, ledger: Ledger, session: str) -> None:
+    db = view.db
     db.execute("DELETE FROM sessions WHERE id = ?", (session,))
     old = db.execute("DELETE FROM episodes WHERE session = ? RETURNING episode, run", (session,))
     for episode_id, run in old.fetchall():
@@ -94,5 +93,5 @@ def _replace(db: sqlite3.Connection, ledger: Ledger, session: str) -> None:
     if episode := weighed.episode:
         for run in filter(None, map(view.run, weighed.verified_by)):
             db.execute("INSERT INTO episodes VALUES (?, ?, ?)", (session, episode.id, run.id))
-            entry = Entry(episode, "support", run.at, run.id, run.case.id, run.scripts)
-            ledger.put(f"{episode.id}:{run.id}", [entry])
+            cited = ledger.citations([Sighting(episode, "support", run)], run)
+            ledger.put(f"{episode.id}:{run.id}", cited)

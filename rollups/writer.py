@@ -1,62 +1,89 @@
 """Apply one commit's records to the rollups, inside the caller's transaction."""
 
-import sqlite3
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from qamem.domain.base import Record
-from qamem.domain.pages.tree import PageView
-from qamem.domain.records import Decision, Insight, JournalEntry, Probe, Session
+from qamem.domain.learning.merging import families
+from qamem.domain.pages.tree import Node, PageView
+from qamem.domain.records import Decision, Discovery, Insight, JournalEntry, Probe, Session
 from qamem.domain.runs import Observation
 from qamem.domain.trust.gate import note_fact
-from qamem.rollups import merges
-from qamem.rollups.codec import deflate, inflate
-from qamem.rollups.ledger import Entry, Ledger
+from qamem.rollups import documents, pages
+from qamem.rollups.codec import AMONG, Interner, array, inflate
+from qamem.rollups.ledger import Ledger
+from qamem.rollups.marking import Marker
+from qamem.rollups.rows import decoder_for, record_row
 from qamem.rollups.runs import RunChanges, rejoin
 from qamem.rollups.sessions import reweigh
-from qamem.rollups.view import View
+from qamem.rollups.tallies import TallyCache
+from qamem.rollups.view import Database, View
 
 R = TypeVar("R", bound=Record)
 
 # The kinds whose coming and going changes a learning. The others are only looked up.
-_COUNTED = {kind.__name__: kind for kind in (Observation, Insight, Session, Decision)}
+_COUNTED = {kind.__name__: kind for kind in (Observation, Insight, Session, Decision, Discovery)}
 # Later runs share a page view, and the journal is history: neither can be taken back.
 _PERMANENT = (PageView.__name__, JournalEntry.__name__)
+_AT_ONCE = 1000
 
 
 class Applied(NamedTuple):
     runs: RunChanges
-    facts: list[str]  # the ids of those that changed
+    facts: list[str]  # the ids of those whose marks changed
 
 
 class Writer:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database, cache: TallyCache) -> None:
         self._db = db
-        self._position: int = View(db).position + 1
+        self._position = View(db, cache).position + 1
+        self._cache = cache.before(self._position)
+        self._interner = Interner(db)
+        self._ledger = Ledger(db, self._interner, self._position)
+        self._unsettled: set[str] = set()
+        self._tree_of = lru_cache(maxsize=64)(self._read_tree)
+        self._marker = Marker(db, self._interner, self.view.decoder, self._tree_of)
 
     @property
     def view(self) -> View:
         """The rollups with all that has been applied so far."""
-        return View(self._db)
+        return View(self._db, self._cache, latest=self._position)
+
+    @property
+    def counted(self) -> TallyCache:
+        """The tallies of the commits that it has reached, for readers to go on from."""
+        return self._cache.before(self._position)
 
     def apply(self, records: Iterable[Record]) -> Applied:
         """Take in records of the commit that `reach` will name. Known ones are passed over."""
-        fresh = {record.key: record for record in records if self._insert(record)}
-        arrived, left = self._settle_retractions(fresh)
-        ledger = Ledger(self._db, self._position)
-        runs = rejoin(self._db, ledger, _only(Observation, arrived), _only(Observation, left))
-        for note in _only(Insight, left):
-            ledger.put(f"note:{note.key}", [])
-        for note in _only(Insight, arrived):
-            ledger.put(f"note:{note.key}", [Entry(note_fact(note), "noted", note.at, note.key)])
-        reweigh(self._db, ledger, _only(Session, arrived + left), runs)
-        if any(decision.kind == "merge" for decision in _only(Decision, arrived + left)):
-            ledger.touch(merges.regroup(self._db))
-        return Applied(runs, ledger.settle())
+        return Applied(self._add(records), self.settle())
+
+    def stream(self, records: Iterable[Record]) -> int:
+        """As `apply`, for any number of records, which it counts. `settle` must follow."""
+        records, count = iter(records), 0
+        while batch := list(islice(records, _AT_ONCE)):
+            self._add(batch)
+            count += len(batch)
+        return count
+
+    def settle(self) -> list[str]:
+        """Bring what search and listings go by up to date. Returns the facts that it looked at."""
+        query = f"SELECT DISTINCT fact FROM members WHERE mark_set {AMONG}"
+        marked = self._db.execute(query, (array(self._ledger.changed_sets),))
+        touched = self._unsettled.union(fact for [fact] in marked)
+        self._unsettled, self._ledger.changed_sets = set(), set()
+        view = self.view
+        ids = sorted(touched.union(*(view.tallies.families.get(each, ()) for each in touched)))
+        for start in range(0, len(ids), _AT_ONCE):
+            self._settle(view, ids[start : start + _AT_ONCE])
+        return ids
 
     def reach(self, commit: str, at: int) -> None:
         self._db.execute("INSERT INTO positions VALUES (?, ?, ?)", (self._position, commit, at))
-        self._position += 1
+        self._position = self._ledger.position = self._position + 1
 
     def undo(self) -> None:
         self._db.rollback()
@@ -65,17 +92,84 @@ class Writer:
         rows = [(checkout, path, content) for path, content in hashes.items()]
         self._db.executemany("INSERT OR REPLACE INTO seen_scripts VALUES (?, ?, ?)", rows)
 
+    def see_computed(self, locators: Iterable[str]) -> None:
+        rows = [(locator,) for locator in locators]
+        self._db.executemany("INSERT OR IGNORE INTO computed_locators VALUES (?)", rows)
+
+    def _add(self, records: Iterable[Record]) -> RunChanges:
+        db, ledger = self._db, self._ledger
+        fresh = {record.key: record for record in records if self._insert(record)}
+        arrived, left = self._settle_retractions(fresh)
+        changed = arrived + left
+        if not changed:
+            return RunChanges([], [])
+        runs = rejoin(db, self._interner, _only(Observation, arrived), _only(Observation, left))
+        new_clues = pages.count_clues(db, self._interner, runs, self._tree_of)
+        renamed = self._relearn() if new_clues or _only(Discovery, changed) else []
+        self._marker.mark(ledger, runs)
+        if renamed:
+            self._marker.mark_again(ledger, renamed)
+        for note in _only(Insight, left):
+            ledger.put(f"note:{note.key}", [])
+        for note in _only(Insight, arrived):
+            ledger.put(f"note:{note.key}", [ledger.note(note_fact(note), note.at, note.key)])
+        self._cache = self.counted
+        reweigh(self.view, ledger, _only(Session, changed), runs)
+        if renamed or any(decision.kind == "merge" for decision in _only(Decision, changed)):
+            self._regroup()
+        self._cache = self.counted
+        return runs
+
+    def _relearn(self) -> list[int]:
+        old, decoder = self._marker.decoder, decoder_for(pages.relearn(self._db))
+        self._marker = Marker(self._db, self._interner, decoder, self._tree_of)
+        return pages.shapes_renamed(self._db, old.templates, decoder.templates)
+
+    def _regroup(self) -> None:
+        """Follow the merges that are live now.
+
+        Marks stay with the fact that they were made on. A survivor is counted over its whole
+        family's, so a run that arrives later reaches it, and a revert has nothing to move back.
+        """
+        view = self.view
+        merges = [each for each in view.records(Decision) if each.kind == "merge"]
+        grouped = families(merges, view.current_id)
+        self._unsettled.update(view.tallies.families, *grouped)
+        row = self._position, json.dumps(grouped)
+        self._db.execute("INSERT OR REPLACE INTO merges VALUES (?, ?)", row)
+
+    def _settle(self, view: View, ids: Sequence[str]) -> None:
+        learnings = view.learnings(ids)
+        query = f"SELECT id, described FROM facts WHERE id {AMONG}"
+        for fact_id, was in self._db.execute(query, (array(ids),)).fetchall():
+            learning = learnings.get(fact_id)
+            wording = learning and self._ledger.describe(learning.fact)
+            described = wording if learning and learning.recallable else None
+            tally = learning and learning.tally
+            counts = (tally.broken, tally.support, tally.held, tally.last_seen) if tally else ()
+            self._db.execute(
+                """UPDATE facts SET wording = coalesce(?, wording), described = ?,
+                (broken, support, held, last_seen) = (?, ?, ?, ?) WHERE id = ?""",
+                (wording, described, *(counts or [None] * 4), fact_id),
+            )
+            if described != was:
+                documents.put(self._db, self._position, fact_id, learning)
+
+    def _read_tree(self, key: str) -> Node | None:
+        row = self._db.execute("SELECT body FROM records WHERE key = ?", (key,)).fetchone()
+        return inflate(row[0], PageView).tree if row else None
+
     def _insert(self, record: Record) -> bool:
-        row = (record.key, type(record).__name__, self._position, deflate(record))
-        insert = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, 0, ?)"
-        if not self._db.execute(insert, row).rowcount:
+        if self._db.execute("SELECT 1 FROM records WHERE key = ?", (record.key,)).fetchone():
             return False
+        row = record.key, type(record).__name__, self._position, *record_row(record, self._interner)
+        self._db.execute("INSERT INTO records VALUES (NULL, ?, ?, ?, 0, ?, ?, ?)", row)
         if isinstance(record, Decision) and record.kind == "retract":
             targets = [(target, record.key) for target in record.targets]
             self._db.executemany("INSERT OR IGNORE INTO retractions VALUES (?, ?)", targets)
         if isinstance(record, Probe):
-            probe = (record.page, record.locator, record.at, record.key)
-            self._db.execute("INSERT INTO probes VALUES (?, ?, ?, ?)", probe)
+            probe = (record.locator, record.at, record.key)
+            self._db.execute("INSERT INTO probes VALUES (?, ?, ?)", probe)
         if isinstance(record, JournalEntry) and record.kind == "edit":
             self._db.execute(
                 "INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?, ?)",
@@ -101,18 +195,19 @@ class Writer:
                     kind IN (?2, ?3) OR NOT EXISTS (
                         SELECT 1 FROM retractions JOIN records AS cause ON cause.key = decision
                         WHERE target = ?1 AND cause.live))
-                RETURNING kind, live, body""",
+                RETURNING kind, live""",
                 (key, *_PERMANENT),
             ).fetchone()
             if row is None or row[0] not in _COUNTED:
                 continue
-            record = fresh.get(key) or inflate(row[2], _COUNTED[row[0]])
+            record = fresh.get(key) or self.view.record(_COUNTED[row[0]], key)
+            assert record is not None
             if flipped.pop(key, None) is None:
                 flipped[key] = (record, row[1])
             if isinstance(record, Decision) and record.kind == "retract":
                 pending += record.targets
         arrived = [record for record, live in flipped.values() if live]
-        return arrived, [record for record, live in flipped.values() if not live]
+        return arrived[::-1], [record for record, live in flipped.values() if not live]
 
 
 def _only(kind: type[R], records: Iterable[Record]) -> list[R]:

@@ -44,7 +44,7 @@ def main() -> None:
 def _of_mem0(peer: Peer, memory: Memory, questions: Sequence[Labelled]) -> figures.Figures:
     """It is given the text of every learning, and is never told that one has broken."""
     with memory.read() as reader:
-        learnings = reader.view.learnings(reader.view.changed_since(0)).values()
+        learnings = list(reader.view.all_learnings())
         beliefs = reader.judge_all([each for each in learnings if each.recallable])
     by_text = {belief.learning.fact.text: belief for belief in beliefs}
     peer.hold(list(by_text))

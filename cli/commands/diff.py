@@ -29,18 +29,26 @@ class _Section(NamedTuple):
 @click.argument("end", metavar="[TO]]", default="HEAD")
 @click.option("--all", "everything", is_flag=True, help="List routine changes too.")
 @click.option("--markdown", is_flag=True, help="Print Markdown for a pull request.")
+@click.option(
+    "--base", metavar="BRANCH", help="Show what this git branch changed since it left BRANCH."
+)
 @json_option
 @pass_app
-def command(app: App, start: str | None, end: str, everything: bool, markdown: bool) -> None:
+def command(
+    app: App, start: str | None, end: str, everything: bool, markdown: bool, base: str | None
+) -> None:
     """Review what memory learned and unlearned between two commits.
 
     FROM and TO are each a hash, HEAD~2, a tag or a time. TO is the latest commit unless given, and
-    with neither you see what the latest commit changed.
+    with neither you see what the latest commit changed. On a git branch, --markdown with neither
+    tells what that branch changed.
     """
     if markdown and app.json:
         raise click.UsageError("Choose one of --markdown and --json.")
+    if base and start:
+        raise click.UsageError("Choose one of --base and FROM.")
     with output.progress("Comparing"):
-        result = app.memory.operate("diff", start=start, end=end)
+        result = app.memory.operate("diff", start=start, end=end, branch=markdown, base=base)
     app.show(result, partial(_markdown if markdown else _terminal, everything=everything))
 
 

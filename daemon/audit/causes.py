@@ -58,15 +58,23 @@ class Span:
     """What happened between two commits, the later of which is at `position`."""
 
     def __init__(
-        self, reader: Reader, position: int, keys: Collection[str], edited: Collection[str]
+        self,
+        reader: Reader,
+        position: int,
+        keys: Collection[str],
+        edited: Collection[str],
+        runs: Iterable[history.Arrival] = (),
     ) -> None:
-        """`keys` are of the records that only one of the two has, and `edited` scripts differ."""
+        """`keys` are of the records that only one of the two has, and `edited` scripts differ.
+
+        `runs` are any others that only one of the two believes.
+        """
         self._view, self._checkout = reader.view, reader.checkout.name
         self._position = position
         self._edited = edited
         self._retractions = history.retractions(self._view, keys)
         self._run = cache(self._view.run)
-        self.arrivals = {each.run: each for each in history.arrivals(self._view, keys)}
+        self.arrivals = {each.run: each for each in (*history.arrivals(self._view, keys), *runs)}
         times = [each.at for each in self.arrivals.values()]
         self._times = min(times, default=0), max(times, default=-1)
 

@@ -24,6 +24,7 @@ from qamem.domain.base import sealed
 from qamem.domain.learning.changes import KINDS, Kind, change_between
 from qamem.domain.learning.facts import LocatorFact
 from qamem.domain.learning.learnings import Belief, is_current
+from qamem.domain.learning.lines import Line
 from qamem.domain.records import Decision, JournalEntry
 from qamem.domain.times import iso
 from qamem.rollups import View, history, lookups, scripts
@@ -75,29 +76,70 @@ def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEA
     with _side(memory, checkout, new.hash) as second:
         edited = {path for path, now in _hashes(second.reader).items() if hashes.get(path) != now}
         low, high = sorted((first.position, second.position))
-        changed = {*second.reader.view.at_position(high).changed_since(low)}
-        moved = {*first.moved, *second.moved}
-        ids = changed | moved | _resting_on_edits(second.reader, hashes, edited)
-        ids |= _followers(second.reader.view, low, high, changed, moved)
+        ids = history.facts_marked(second.reader.view, low, high) | first.moved | second.moved
+        ids |= _resting_on_edits(second.reader, hashes, edited)
+        ids |= _followers(second.reader.view, ids)
         after = _beliefs(second.reader, ids)
     with _side(memory, checkout, old.hash) as first:
         before = _beliefs(first.reader, ids)
     with memory.read(root) as reader:
         keys = history.evidence_between(reader.view, low, high) ^ first.lacks ^ second.lacks
         span = Span(reader, high, keys, edited)
-        changes = [
-            span.event(kind, before.get(each), after.get(each))
-            for each in ids
-            if (kind := change_between(before.get(each), after.get(each)))
-        ]
+        # A fact whose page has since got a template is the same fact, under a new id.
+        for gone in before.keys() - after.keys():
+            if (today := reader.view.current_id(gone)) != gone:
+                before.setdefault(today, before.pop(gone))
+        on_chain = not (first.lacks or second.lacks)
+        backward = second.position < first.position if on_chain else new.at < old.at
+        return _compared(_end(old), _end(new), span, before, after, edited, backward=backward)
+
+
+def review_branch(memory: Memory, root: Path, base: str | None) -> Review | None:
+    """What the checkout believes, set against the commit where it left `base`.
+
+    None if git knows no such branch, or if none is named and the checkout is on the main one.
+    """
+    checkout = memory.checkout(root)
+    checkout.watcher.flush()
+    with memory.read(root) as reader:
+        view = reader.view
+        fork = checkout.lines.fork(view.on(Line()), base)
+        if fork is None or (base is None and fork.is_own):
+            return None
+        then = Reader(view.on(fork.line), checkout, fork.history.hashes(scripts.cited_paths(view)))
+        runs, hashes = history.runs_left_out(view, then.view), _hashes(then)
+        edited = {path for path, now in _hashes(reader).items() if hashes[path] != now}
+        ids = history.facts_of_runs(view, [each.run for each in runs])
+        ids |= _resting_on_edits(reader, hashes, edited)
+        ids |= _followers(view, ids)
+        head = _end(memory.store.commit_of(view.commit or "HEAD"))
+        start = End(fork.history.head, head.date, f"git, where this branch left {fork.name}")
+        span = Span(reader, view.position, (), edited, runs)
+        return _compared(start, head, span, _beliefs(then, ids), _beliefs(reader, ids), edited)
+
+
+def _compared(
+    start: End,
+    end: End,
+    span: Span,
+    before: dict[str, Belief],
+    after: dict[str, Belief],
+    edited: set[str],
+    *,
+    backward: bool = False,
+) -> Review:
+    changes = [
+        span.event(kind, before.get(each), after.get(each))
+        for each in {*before, *after}
+        if (kind := change_between(before.get(each), after.get(each)))
+    ]
     changes.sort(key=_order)
-    grades = [each.grade for each in span.arrivals.values()]
-    on_chain = not (first.lacks or second.lacks)
+    outcomes = [each.outcome for each in span.arrivals.values()]
     return Review(
-        start=_end(old),
-        end=_end(new),
-        backward=second.position < first.position if on_chain else new.at < old.at,
-        runs=RunCounts(len(grades), sum(g >= PASSED for g in grades), grades.count(FAILED)),
+        start=start,
+        end=end,
+        backward=backward,
+        runs=RunCounts(len(outcomes), outcomes.count(PASSED), outcomes.count(FAILED)),
         edits=sorted(edited),
         counts=dict(Counter(change.kind for change in changes)),
         changes=changes,
@@ -139,8 +181,8 @@ def _side(memory: Memory, checkout: Checkout, commit: str) -> Iterator[_Side]:
             for entry in sorted(journal, key=lambda entry: -entry.at)
             if (entry.kind, entry.checkout) == ("edit", checkout.name)
         }
-        view = writer.view
-        yield _Side(Reader(view, checkout, hashes), view.position, lacks, moved)
+        view = checkout.lines.scoped(writer.view)
+        yield _Side(Reader(view, checkout, hashes), view.position - 1, lacks, moved)
         writer.undo()
 
 
@@ -157,10 +199,9 @@ def _resting_on_edits(reader: Reader, before: Hashes, edited: set[str]) -> set[s
     return set(scripts.facts_resting_on(reader.view, turned))
 
 
-def _followers(view: View, low: int, high: int, changed: set[str], moved: set[str]) -> set[str]:
+def _followers(view: View, ids: set[str]) -> set[str]:
     """Facts that can change with no mark of their own: notes, and what rests on a locator."""
-    turned = moved | {each for each in changed if history.last_turn(view, each, high) > low}
-    facts = filter(None, (history.last_known(view, each) for each in turned))
+    facts = (view.last_known(each) for each in ids if each.startswith("loc_"))
     locators = {fact.locator for fact in facts if isinstance(fact, LocatorFact)}
     resting = [each for code in locators for each in lookups.facts_with_locator(view, code)]
     return {each.id for each in (*resting, *lookups.best_facts(view, "insight"))}

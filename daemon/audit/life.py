@@ -4,6 +4,7 @@ The walk goes back from the head, and steps only on commits that could have chan
 learning stood: a turn in its tally, an edit of its scripts, a run of other scripts.
 """
 
+from bisect import bisect_right
 from typing import Literal
 
 from qamem.daemon.audit.causes import FactEvent, Span, script_paths
@@ -51,8 +52,9 @@ class Life(Result):
 
 
 def life_of(reader: Reader, fact: Fact) -> Life:
-    view = reader.view
-    belief = _belief_at(reader, fact.id, None)
+    reader = reader.knowing(fact.id)
+    view, learning = reader.view, reader.view.learning(fact.id)
+    belief, fact = (reader.judge(learning), learning.fact) if learning else (None, fact)
     events, more = _events(reader, fact)
     is_locator = isinstance(fact, LocatorFact)
     return Life(
@@ -90,7 +92,7 @@ def _events(reader: Reader, fact: Fact) -> tuple[list[FactEvent], bool]:
             event.cause.commit = rows.commit_ref(view, position)
             events.append(event)
         cursor = position - 1
-    return events[::-1], bool(history.last_turn(view, fact.id, cursor))
+    return events[::-1], bool(_last(history.timeline_of(view, fact.id).turns, cursor))
 
 
 def _step_back(
@@ -98,24 +100,29 @@ def _step_back(
 ) -> int:
     """The last position up to the cursor that may have changed it, or 0 before it existed."""
     view, name = reader.view, reader.checkout.name
-    if not history.last_change(view, fact.id, cursor):
+    timeline = history.timeline_of(view, fact.id)
+    if not _last(timeline.changes, cursor):
         return 0
     if belief and fact.type in ("failure_pattern", "failed_fix"):
-        return history.last_change(view, fact.id, cursor)
+        return _last(timeline.changes, cursor)
     ids = filter(None, (fact.id, fact.rests_on))
-    turn = max(history.last_turn(view, each, cursor) for each in ids)
+    turn = max(_last(history.timeline_of(view, each).turns, cursor) for each in ids)
     if belief and belief.broken:
         # The first edit is the one that dealt with it. Later ones are no longer about it.
         edits = (scripts.next_edit(view.at_position(turn), name, path) for path in paths)
         first = min((edit.position for edit in edits if edit), default=0)
         return first if 0 < first <= cursor else turn
     edits_at = (history.last_edit(view, name, path, cursor) for path in paths)
-    return max(turn, history.last_new_scripts(view, fact.id, cursor), *edits_at)
+    return max(turn, _last(timeline.new_scripts, cursor), *edits_at)
 
 
-def _belief_at(reader: Reader, fact_id: str, position: int | None) -> Belief | None:
+def _last(positions: list[int], cursor: int) -> int:
+    return positions[index - 1] if (index := bisect_right(positions, cursor)) else 0
+
+
+def _belief_at(reader: Reader, fact_id: str, position: int) -> Belief | None:
     then = Reader(reader.view.at_position(position), reader.checkout)
-    learning = then.view.learning(fact_id)
+    learning = then.view.learnings([fact_id]).get(fact_id)
     return then.judge(learning) if learning else None
 
 
@@ -169,6 +176,10 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
     it = "it" if tally.streak == belief.streak else "the locator that it rests on"
     times = {1: "once", 2: "twice"}.get(belief.streak, f"{belief.streak} times")
     match policy.state_of(belief):
+        case "elsewhere":
+            return "Not recalled here: only runs from outside this checkout's history bear on it."
+        case "contradicted" if tally.holds_in and tally.fails_in:
+            return f"Recalled lower: it {policy.by_project(tally)}."
         case "merged":
             return f"Merged into {tally.merged_into}, which is recalled in its place."
         case "broken" if not tally.held:
@@ -182,17 +193,21 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
             verdicts = reader.check_text(fact.text)
             reason = next((each.reason for each in verdicts if not each.accepted), "")
             return f"Not recalled: no run grounds it ({reason})."
-        case "seen" if isinstance(fact, LocatorFact) and fact.page is None:
-            return "Not recalled: no run shows which page it was on. A trace would."
-        case "seen" if isinstance(fact, LocatorFact):
-            return f"Not recalled yet: it has {tally.support} of {STABLE_AFTER} passing runs."
         case "seen":
-            return "Kept as evidence, and not recalled."
+            return _lack_of_evidence(fact, tally.support)
         case "retired":
             return f"No longer recalled: {_staleness(reader, belief)}."
         case "stale":
             return f"Recalled lower, as stale: {_staleness(reader, belief)}."
     return "Recalled: a run of today's scripts supports it, and nothing has failed since."
+
+
+def _lack_of_evidence(fact: Fact, support: int) -> str:
+    if not isinstance(fact, LocatorFact):
+        return "Kept as evidence, and not recalled."
+    if fact.page is None:
+        return "Not recalled: no run shows which page it was on. A trace would."
+    return f"Not recalled yet: it has {support} of {STABLE_AFTER} passing runs."
 
 
 def _staleness(reader: Reader, belief: Belief) -> str:

@@ -13,8 +13,9 @@ from qamem.daemon.registry import Result
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import InputError, UsageError
-from qamem.domain.learning.facts import Fact, locator_id
+from qamem.domain.learning.facts import Fact
 from qamem.domain.learning.learnings import Mark
+from qamem.domain.learning.lines import Line
 from qamem.domain.runs import Run
 from qamem.rollups import View, history, lookups
 
@@ -55,7 +56,7 @@ def why(memory: Memory, root: Path, asked: str, page: str | None = None) -> Stor
     with memory.read(root) as reader:
         if run := reader.view.run(asked):
             return Story([], _run_story(reader, run))
-        if fact := history.last_known(reader.view, asked):
+        if fact := reader.view.last_known(reader.view.current_id(asked)):
             return Story([life_of(reader, fact)], None)
         if _ID.fullmatch(asked):
             raise UsageError(
@@ -68,15 +69,12 @@ def why(memory: Memory, root: Path, asked: str, page: str | None = None) -> Stor
 
 def _locator_facts(view: View, asked: str, page: str | None) -> list[Fact]:
     named = named_pages(view, page)
-    pages = [*(lookups.matching_pages(view, "/") or ()), None] if named is None else named
     code = asked
     with suppress(InputError):
         code = typed_locator(asked).code
-    ids = [each.id for each in lookups.facts_with_locator(view, code) if each.fact.page in pages]
-    ids = [each for each in ids if each.startswith("loc_")]
-    # With no evidence left, only its history knows it.
-    ids = ids or [locator_id(each, code) for each in pages]
-    if facts := [fact for each in ids if (fact := history.last_known(view, each))]:
+    used = lookups.locator_facts_ever(view, code)
+    shared = lookups.shared_on(view, named or ())
+    if facts := [fact for fact in used if named is None or fact.page in named or fact.id in shared]:
         return sorted(facts, key=lambda fact: (fact.page is None, fact.page or ""))
     known = {str(each.fact.locator) for each in lookups.best_facts(view, "stable_locator", named)}
     near = sorted(each for each in known if asked.casefold() in each.casefold())[:3]
@@ -87,17 +85,17 @@ def _locator_facts(view: View, asked: str, page: str | None) -> list[Fact]:
 
 def _run_story(reader: Reader, run: Run) -> RunStory:
     view = reader.view
-    marks = history.marks_of_run(view, run.id)
-    learnings = view.learnings(fact for fact, _ in marks)
+    marks = lookups.marks_of_run(view, run.id)
     bearings = [
-        RunMark(mark, rows.subject(learning.fact), rows.belief_row(reader.judge(learning)))
+        RunMark(mark, rows.subject(learning.fact), rows.belief_row(knowing.judge(learning)))
         for fact, mark in marks
-        if (learning := learnings[fact]).fact.type != "page_visit"
+        if (learning := (knowing := reader.knowing(fact)).view.learning(fact))
+        and learning.fact.type != "page_visit"
     ]
     bearings.sort(
         key=lambda b: (_MARKS_FIRST.index(b.mark), b.subject.page_url or "", b.subject.label)
     )
-    [arrival] = history.arrivals(view, run.observations)
+    [arrival] = history.arrivals(view.on(Line()), run.observations)
     return RunStory(
         run=rows.run_ref(run),
         attempt=run.attempt or 0,

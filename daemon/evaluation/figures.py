@@ -80,7 +80,7 @@ def evaluate(
     outcomes: dict[Mode, list[_Outcome]] = {}
     with memory.read(checkout, as_of) as reader:
         view = reader.view
-        known = [each for each in view.learnings(view.changed_since(0)).values() if each.recallable]
+        known = [each for each in view.all_learnings() if each.recallable]
         for mode in get_args(Mode):
             outcomes[mode] = []
             for asked in questions:

@@ -14,7 +14,6 @@ from qamem.domain.records import Decision
 from qamem.domain.runs import Observation, run_id
 from qamem.rollups import View
 from qamem.rollups.documents import documents_since
-from qamem.rollups.lookups import all_learnings
 
 _RESTORE = "Put back a backup, or clone from a remote. qamem never rewrites the store."
 _INDEX_SECONDS = 240
@@ -139,7 +138,7 @@ def _live_rollups(memory: Memory) -> _LiveRollups:
 def _rollups(memory: Memory, live: _LiveRollups, citations: _Citations, *, repair: bool) -> Part:
     with memory.rebuilt(live.commit) as scratch, scratch.read() as view:
         problems = _differences(live, view)
-        for learning in all_learnings(view):
+        for learning in view.all_learnings():
             for run in learning.tally.evidence:
                 citations.cite(learning.id, run)
     if not (problems and repair):

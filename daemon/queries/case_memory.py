@@ -11,7 +11,7 @@ from qamem.domain.learning import policy, sessions
 from qamem.domain.learning.facts import FactType, FragileFact, RepairFact
 from qamem.domain.learning.learnings import Belief, Learning
 from qamem.domain.records import Session
-from qamem.rollups import lookups
+from qamem.rollups import cases, lookups
 from qamem.rollups.sessions import SessionRow, all_sessions, weighed_session
 
 _CONSIDERED = 200
@@ -38,11 +38,9 @@ class SameSequence(NamedTuple):
 class CaseMemory:
     def __init__(self, reader: Reader, spec: str | None, title: str | None) -> None:
         self._reader = reader
-        self._specs = lookups.matching_specs(reader.view, spec)
-        self.cases = lookups.matching_cases(reader.view, self._specs, title)
-        self._facts = (
-            None if self.cases is None else lookups.facts_of_cases(reader.view, self.cases)
-        )
+        self._specs = cases.matching_specs(reader.view, spec)
+        self.cases = cases.matching_cases(reader.view, self._specs, title)
+        self._facts = None if self.cases is None else cases.facts_of_cases(reader.view, self.cases)
 
     def stable_locators(self) -> list[Belief]:
         beliefs = self._reader.judge_all(list(self._best("stable_locator")))

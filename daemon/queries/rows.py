@@ -9,7 +9,7 @@ from qamem.domain.pages.tree import Element
 from qamem.domain.runs import Run
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean
-from qamem.rollups import View, history, lookups
+from qamem.rollups import View, cases, history
 
 _TEXT_LIMIT = 500
 _MOST_TESTS = 200
@@ -85,7 +85,7 @@ def last_held(view: View, fact_id: str) -> MarkedRun | None:
 
 
 def tests_using(view: View, fact_id: str) -> list[Test]:
-    return [Test(*test) for test in lookups.tests_of(view, fact_id)[:_MOST_TESTS]]
+    return [Test(*test) for test in cases.tests_of(view, fact_id)[:_MOST_TESTS]]
 
 
 def element_words(element: Element | None) -> str | None:

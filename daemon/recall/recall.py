@@ -24,7 +24,7 @@ from qamem.domain.search import scoring
 from qamem.domain.search.questions import Filter, Question
 from qamem.domain.search.scoring import Match, Relevance, Score
 from qamem.domain.trust.anchors import anchors_in
-from qamem.rollups import View, anchors, lexicon, lookups
+from qamem.rollups import View, anchors, cases, lexicon, lookups
 
 if TYPE_CHECKING:
     from qamem.daemon.store.memory import Memory
@@ -170,11 +170,11 @@ def _is_rival(relevance: Relevance, ranked: list[Ranked]) -> bool:
 
 def _filter(view: View, request: Request) -> Filter:
     pages = lookups.matching_pages(view, request.page)
-    specs = lookups.matching_specs(view, request.spec)
+    specs = cases.matching_specs(view, request.spec)
     return Filter(
         types=request.types or None,
         pages=None if pages is None else tuple(pages),
-        ids=None if specs is None else (*lookups.facts_of_specs(view, specs), *_notes(view, specs)),
+        ids=None if specs is None else (*cases.facts_of_specs(view, specs), *_notes(view, specs)),
     )
 
 

@@ -129,6 +129,6 @@ class Retrieval:
 
 def _snapshot(view: View, indexer: Indexer) -> Snapshot:
     snapshot = _snapshots.get(indexer)
-    if not snapshot or snapshot.commit != view.commit:
+    if not snapshot or snapshot.of != (view.commit, view.line):
         snapshot = _snapshots[indexer] = Snapshot(view)
     return snapshot

@@ -22,10 +22,8 @@ if TYPE_CHECKING:
 
 class Snapshot:
     def __init__(self, view: View) -> None:
-        self.commit = view.commit
-        learnings = [
-            each for each in view.learnings(view.changed_since(0)).values() if each.recallable
-        ]
+        self.of = view.commit, view.line
+        learnings = [each for each in view.all_learnings() if each.recallable]
         # Best supported first, which is the order of a listing.
         learnings.sort(key=lambda each: (-each.tally.support, -each.tally.last_seen, each.id))
         self._facts = [(each.id, each.fact) for each in learnings]

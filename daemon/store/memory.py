@@ -9,7 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class Memory:
         self.checkouts = Checkouts(self.commit_edits, self._last_seen, recording=record_edits)
         self.deferred = Deferred(workspace.folder / "deferred.jsonl")
         self._lock = threading.RLock()
+        self._rebuilding = threading.Lock()
         self._depth = self._writer = 0
         self._moved = self._behind = False
         self._unwatched: set[str] = set()
@@ -75,13 +76,14 @@ class Memory:
             except StoreError:  # a rebuild may have begun this instant
                 self._mend_rollups()
                 now = reading.enter_context(self.rollups.read())
+            now = checkout.lines.scoped(now)
             view = now if commit is None else now.at(commit)
             if view is not None:
                 yield Reader(view, checkout)
                 return
         # A commit from the other side of a merge.
         with self.rebuilt(commit) as scratch, scratch.read() as view:
-            yield Reader(view, checkout)
+            yield Reader(checkout.lines.scoped(view), checkout)
 
     def commit(
         self, records: Sequence[Record], message: Message, root: Path | None = None
@@ -95,7 +97,10 @@ class Memory:
             applied = writer.apply(fresh)
             if not fresh:
                 return Written(None, applied)
-            before, after = Reader(view, checkout), Reader(writer.view, checkout)
+            before, after = (
+                Reader(checkout.lines.scoped(v), checkout) for v in (view, writer.view)
+            )
+            writer.see_computed(after.computed_locators(applied.runs.after, before))
             entries = journal.state_changes(before, after, applied.facts, now_ms())
             text = message if isinstance(message, str) else message(applied)
             commit = self._store(writer, [*fresh, *entries], text, known=len(fresh))
@@ -111,7 +116,8 @@ class Memory:
             edited = {path: now for path, now in hashes.items() if seen.get(path, now) != now}
             writer.see_scripts(checkout.name, hashes)
             if edited:
-                before, after = Reader(view, checkout, seen), Reader(view, checkout, hashes)
+                own = checkout.lines.scoped(view)
+                before, after = Reader(own, checkout, seen), Reader(own, checkout, hashes)
                 entries = journal.script_edits(before, after, edited, now_ms())
                 self._store(writer, [*entries], journal.edit_message(entries))
 
@@ -134,6 +140,7 @@ class Memory:
             moved, unwatched = self._moved, self._unwatched
             if outermost:
                 self._moved, self._unwatched = False, set()
+                self.rollups.trim_log()
             self._lock.release()
             # A watcher holds its own lock while it waits for this one, so it is told only now.
             if outermost and moved:
@@ -160,8 +167,22 @@ class Memory:
         return replay.rebuilt(self.store, commit or self.store.head())
 
     def rebuild(self) -> None:
+        """Replay the history into new rollups beside the old. Only the swap holds writers up."""
+        aside = self._rollups_file.with_suffix(".db.new")
+        with self._rebuilding:
+            Rollups(aside, "").delete()
+            with closing(Rollups(aside, self.store.project_id)) as fresh:
+                replay.catch_up(fresh, self.store, self.store.head())
+            with self._lock:
+                self.rollups.delete()
+                aside.replace(self._rollups_file)
+                fresh = self._open_rollups()
+                replay.catch_up(fresh, self.store, self.store.head())
+                self.rollups, self._moved = fresh, True
+                with fresh.read() as view:
+                    self._unwatched.update(scripts.cited_paths(view))
         with self.exclusive():
-            self.rollups.damaged = True
+            pass  # the checkouts and the index hear of it
 
     def close(self) -> None:
         with self._opened:

@@ -4,7 +4,7 @@ Staleness is never stored. It is judged on each read, from the files as they are
 so the very next call after a save sees it, whether or not the watcher has.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar, TypeVarTuple, cast
@@ -21,7 +21,8 @@ from qamem.domain.learning.learnings import (
     is_current,
     is_established,
 )
-from qamem.domain.runs import Scripts
+from qamem.domain.learning.lines import Line
+from qamem.domain.runs import Run, Scripts
 from qamem.domain.trust import gate
 from qamem.domain.trust.anchors import Anchor
 from qamem.rollups import View, anchors, lookups, scripts, trends
@@ -41,19 +42,25 @@ class Reader:
         self.view = view
         self.checkout = checkout
         self._hashes = dict(hashes or {})
+        self._elsewhere = False
+
+    def knowing(self, fact_id: str) -> "Reader":
+        """This reader, or one of every line of history if only the others' runs bear on a fact."""
+        everywhere = self.view.on(Line())
+        if self.view.learning(fact_id) or not everywhere.learning(fact_id):
+            return self
+        reader = Reader(everywhere, self.checkout)
+        reader._elsewhere = True
+        return reader
 
     def judge(self, learning: Learning) -> Belief:
         return self.judge_all([learning])[0]
 
     def judge_all(self, learnings: Collection[Learning]) -> list[Belief]:
-        """Those that are current take two queries between them."""
         resting = {each.id: under for each in learnings if (under := each.fact.rests_on)}
         found = self.view.learnings(resting.values()) if resting else {}
         locators = {each: found.get(under) for each, under in resting.items()}
-        latest = self.view.latest_scripts(learnings)
-        return [
-            self._belief(each, locators.get(each.id), latest.get(each.id, {})) for each in learnings
-        ]
+        return [self._belief(each, locators.get(each.id)) for each in learnings]
 
     def concluded(self, work: Callable[["Reader", *Ts], T], *subject: *Ts) -> T:
         """`work(reader, *subject)`, done again only after a commit or a save of a script it read.
@@ -61,7 +68,8 @@ class Reader:
         It must read through that reader alone, and its result is shared. A writer's view
         must not ask, since it is ahead of its commit.
         """
-        key, commit = (work, subject, self.view.as_of), self.view.commit
+        view = self.view
+        key, commit = (work, subject, view.as_of, hash(view.line)), view.commit
         kept = self.checkout.memo.get(key)
         if kept is None or kept.commit != commit or not self._sees(kept.scripts):
             noting = _NotingReader(self)
@@ -90,6 +98,15 @@ class Reader:
         then, since = (run.scripts.get(spec) if run else None for run in runs)
         return None not in (then, since) and then != since
 
+    def computed_locators(self, runs: Iterable[Run], before: "Reader") -> Iterator[str]:
+        """The new locators of these runs that their scripts, still as they were, do not hold."""
+        uses = {step.locator: run for run in runs for step in run.steps if step.verdict == "held"}
+        for locator, run in uses.items():
+            is_new = locator and not lookups.knows_locator(before.view, locator)
+            if locator and is_new and is_current(run.scripts, self.hash_of):
+                present = tuple((path, str(content)) for path, content in run.scripts.items())
+                yield from () if self.checkout.uses(locator, present) else [locator]
+
     def check_text(self, text: str) -> list[gate.Verdict]:
         """Put each line of free text through the gate."""
         return gate.judge_text(text, self._proofs, self._origins)
@@ -105,10 +122,11 @@ class Reader:
     def _sees(self, hashes: Scripts) -> bool:
         return all(self.hash_of(path) == then for path, then in hashes.items())
 
-    def _belief(self, learning: Learning, underlying: Learning | None, latest: Scripts) -> Belief:
+    def _belief(self, learning: Learning, underlying: Learning | None) -> Belief:
         if isinstance(learning.fact, NoteFact):
             return self._judge_note(learning)
         own, under = learning.tally, (underlying or learning).tally
+        latest = self.view.latest_scripts(learning)
         current = is_current(latest, self.hash_of)
         freshness = "current" if current else self._freshness(learning, underlying)
         if own.broken or under.broken:
@@ -119,6 +137,7 @@ class Reader:
             learning,
             freshness=freshness,
             retired=retired,
+            elsewhere=self._elsewhere,
             broken=own.broken or under.broken,
             streak=max(own.streak, under.streak),
             contradictions=max(own.contradictions, under.contradictions),
@@ -161,7 +180,7 @@ class Reader:
         present = tuple((path, found) for path, found in cited.items() if found)
         if not present or locator is None or self.view.as_of is not None:
             return bool(present)  # the past's texts are not kept, only their hashes
-        return self.checkout.uses(locator, present)
+        return self.checkout.uses(locator, present) or scripts.is_computed(self.view, locator)
 
     def _judge_note(self, note: Learning) -> Belief:
         verdicts = self.check_text(note.fact.text)
@@ -180,8 +199,7 @@ class Reader:
         )
 
     def _proofs(self, anchor: Anchor) -> list[Belief]:
-        found = self.view.learnings(anchors.facts_at(self.view, anchor)).values()
-        return self.judge_all([learning for learning in found if learning.tally.support])
+        return self.judge_all(anchors.proofs_of(self.view, anchor))
 
     @cached_property
     def _origins(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from qamem.dolt_schema import Store
 from qamem.rollups import Rollups
 
 _NAME = "rollups.db"
-_COMMITS_PER_TRANSACTION = 200
+_RECORDS_PER_TRANSACTION = 5000
 
 
 @contextmanager
@@ -42,12 +43,18 @@ def catch_up(rollups: Rollups, store: Store, target: str) -> bool:
     commits = store.path(reached, target)
     if commits is None:
         return False
-    for start in range(0, len(commits), _COMMITS_PER_TRANSACTION):
+    waiting = deque(commits)
+    while waiting:
         with rollups.write() as writer:
-            for commit in commits[start : start + _COMMITS_PER_TRANSACTION]:
-                writer.apply(store.changes(reached, commit.hash))
+            records = 0
+            while waiting and records < _RECORDS_PER_TRANSACTION:
+                commit = waiting.popleft()
+                records += 1 + writer.stream(store.stream(reached, commit.hash))
+                if not waiting or records >= _RECORDS_PER_TRANSACTION:
+                    writer.settle()
                 writer.reach(commit.hash, commit.at)
                 reached = commit.hash
+        rollups.trim_log()
     return True
 
 
@@ -58,7 +65,8 @@ def rebuilt(store: Store, target: str) -> Iterator[Rollups]:
         rollups = Rollups(Path(folder, "rollups.db"), store.project_id)
         try:
             with rollups.write() as writer:
-                writer.apply(store.changes(None, target))
+                writer.stream(store.stream(None, target))
+                writer.settle()
                 writer.reach(target, store.commit_of(target).at)
             yield rollups
         finally:

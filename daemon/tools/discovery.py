@@ -13,7 +13,7 @@ from qamem.domain.learning import plans
 from qamem.domain.pages.routes import shows_pages, visited
 from qamem.domain.records import Discovery, PlanItem
 from qamem.evidence.repo_scan import Discovered
-from qamem.rollups import View, lookups
+from qamem.rollups import View, cases, lookups
 
 NodeType = Literal["area", "case", "script", "evidence"]
 EdgeType = Literal["contains", "supports", "produces", "automates"]
@@ -140,7 +140,7 @@ class _PlanGraph:
                 self.edges[PlanEdge(area, name, "contains")] = None
         for record in (each.record for each in present.values() if each.record.kind == "test"):
             self._automate(record.file, record.details["title"])
-        for name, spec, title, first_run in lookups.tests_that_ran(view):
+        for name, spec, title, first_run in cases.tests_that_ran(view):
             if not self._automate(spec, title):
                 is_legacy = begun is None or first_run < begun
                 status: plans.Grounding = "legacy_unverified" if is_legacy else "ungrounded"

@@ -11,7 +11,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.daemon.store.reader import Reader
 from qamem.domain.learning import policy
-from qamem.domain.learning.facts import locator_id
+from qamem.domain.learning.extraction import fact_id_of
 from qamem.domain.learning.learnings import is_current
 from qamem.domain.runs import Run
 from qamem.domain.search import examples
@@ -82,10 +82,10 @@ def memory_get_examples(call: Call, arguments: ExamplesArguments) -> Examples:
 def _passing_and_current(reader: Reader, query: str) -> list[Run]:
     wanted = set(terms(query))
     tests = lookups.passing_tests(reader.view)
-    tests.sort(key=lambda test: -len(wanted.intersection(terms(f"{test.spec} {test.title}"))))
+    tests.sort(key=lambda test: -len(wanted.intersection(terms(" ".join(test[1:])))))
     found: dict[tuple[object, ...], Run] = {}
-    for test in tests:
-        run = reader.view.run(test.id)
+    for run_id, _, _ in tests:
+        run = reader.view.run(run_id)
         if run and is_current(run.scripts, reader.hash_of) and not _has_broken(reader, run):
             found.setdefault((run.case.spec, run.case.groups, run.case.title), run)
         if len(found) == _COMPARED:
@@ -95,11 +95,7 @@ def _passing_and_current(reader: Reader, query: str) -> list[Run]:
 
 def _has_broken(reader: Reader, run: Run) -> bool:
     """Another test may have shown since that a locator which held here no longer works."""
-    held = {
-        locator_id(step.page, step.locator)
-        for step in run.steps
-        if step.locator and step.verdict == "held"
-    }
+    held = {each for step in run.steps if step.verdict == "held" and (each := fact_id_of(step))}
     beliefs = reader.judge_all(reader.view.learnings(held).values())
     return not all(map(policy.is_offered, beliefs))
 

@@ -63,9 +63,8 @@ def get_memory_graph(call: Call, arguments: GraphArguments) -> Graph:
     queued = call.memory.deferred.waiting()
     with call.memory.read(call.checkout) as reader:
         view, drawing = reader.view, _GraphBuilder(reader)
-        for row in lookups.latest_runs(view, None, end)[start:]:
-            if run := view.run(row.id):
-                drawing.add_run(run)
+        for run in lookups.latest_runs(view, None, end)[start:]:
+            drawing.add_run(run)
         sessions = all_sessions(view, queued)
         for each in sessions[start:end]:
             if weighed := weighed_session(view, each.id, queued):
@@ -103,7 +102,11 @@ class _GraphBuilder:
         marks = lookups.marks_of_run(self._view, run.id)
         learnings = self._view.learnings({fact for fact, _ in marks})
         for fact, mark in marks:
-            if learnings[fact].recallable and mark in ("support", "failed", "missed"):
+            if (
+                fact in learnings
+                and learnings[fact].recallable
+                and mark in ("support", "failed", "missed")
+            ):
                 learning = self._learning(learnings[fact])
                 self._link(run.id, learning, "supports" if mark == "support" else "contradicts")
 
@@ -114,7 +117,7 @@ class _GraphBuilder:
             self._link(self._run(run), session, "verifies")
         if episode := weighed.episode:
             self._link(session, self._node(episode.id, "learning", episode.text), "produces")
-        for used in self._view.learnings(report.reused).values():
+        for used in self._view.learnings(map(self._view.current_id, report.reused)).values():
             self._link(session, self._learning(used), "reuses")
 
     def _learning(self, learning: Learning) -> str:
@@ -127,7 +130,11 @@ class _GraphBuilder:
         return learning.id
 
     def _run(self, run: Run) -> str:
-        return self._node(run.id, "run", run.status or "no known outcome")
+        label: str = run.status or "no known outcome"
+        label += ", expected to fail" if run.expected_to_fail else ""
+        return self._node(
+            run.id, "run", f"{label} in {run.case.project}" if run.case.project else label
+        )
 
     def _node(self, node_id: str, kind: NodeType, label: str) -> str:
         self.nodes.setdefault(node_id, GraphNode(node_id, kind, label[:_LABEL_LIMIT]))

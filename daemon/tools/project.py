@@ -155,9 +155,9 @@ def _report(call: Call, reader: Reader, given: ProjectArguments) -> tuple[str | 
     if not call.switches.write:
         return session, "Nothing was written: writing is switched off."
     session = session or f"session_{uuid.uuid4().hex[:12]}"
-    reused = reader.view.learnings(given.downstream_reuse)
+    reused = [each for each in given.downstream_reuse if reader.view.last_known(each)]
     call.memory.deferred.add(
-        Session(at=call.now, session=session, consulted=True, reused=tuple(reused))
+        Session(at=call.now, session=session, consulted=True, reused=tuple(dict.fromkeys(reused)))
     )
     unknown = [each[:40] for each in given.downstream_reuse if each not in reused]
     return (

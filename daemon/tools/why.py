@@ -90,6 +90,7 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
         ranked = recall(memory, call.checkout, request).ranked
         found = next((each for each in ranked if each.belief.learning.id == fact_id), None)
     with memory.read(call.checkout) as reader:
+        reader = reader.knowing(fact_id)
         learning = reader.view.learning(fact_id)
         if learning is None:
             raise UsageError(f"There is no learning {fact_id[:40]!r}. Take an id from a recall.")

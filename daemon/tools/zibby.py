@@ -18,7 +18,7 @@ from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Category, Insight
 from qamem.domain.times import iso
 from qamem.domain.trust.gate import note_fact
-from qamem.rollups import lookups
+from qamem.rollups import cases, lookups
 
 PageFilter = Annotated[str | None, described("Part of a page's path, or a full URL.")]
 SpecFilter = Annotated[str | None, described("Part of a spec's path.")]
@@ -36,7 +36,10 @@ class RunRow(Result):
     id: str
     spec_path: str
     title: str
+    groups: tuple[str, ...]
+    project: str
     status: str | None
+    expected_to_fail: bool
     attempt: int
     started_at: str
     duration_ms: int
@@ -52,20 +55,23 @@ class History(Result):
 def memory_get_test_history(call: Call, arguments: HistoryArguments) -> History:
     """Recent test runs, newest first, with why each failure failed. Read it before you start."""
     with call.memory.read(call.checkout) as reader:
-        specs = lookups.matching_specs(reader.view, arguments.spec_path)
+        specs = cases.matching_specs(reader.view, arguments.spec_path)
         runs = lookups.latest_runs(reader.view, specs, arguments.limit)
     return History(
         runs=[
             RunRow(
                 id=run.id,
-                spec_path=run.spec,
-                title=run.title,
+                spec_path=run.case.spec,
+                title=run.case.title,
+                groups=run.case.groups,
+                project=run.case.project,
+                expected_to_fail=run.expected_to_fail,
                 status=run.status,
                 attempt=run.attempt or 0,
                 started_at=iso(run.at),
                 duration_ms=run.duration_ms,
-                failure_class=run.failure_class,
-                failing_locator=run.failing_locator,
+                failure_class=run.failure.kind if run.failure else None,
+                failing_locator=run.failure.locator if run.failure else None,
             )
             for run in runs
         ]

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from qamem.domain.learning.learnings import Belief, Learning, Tally
+from qamem.domain.learning.learnings import Belief, Tally
 from qamem.domain.learning.policy import is_recalled
 
 # What needs attention comes first.
@@ -38,17 +38,6 @@ def change_between(before: Belief | None, after: Belief | None) -> Kind | None:
         return "gained"
     grew = now.held > was.held or now.notes > was.notes
     return _change_of_state(before, after) or ("reinforced" if grew else None)
-
-
-def is_turn(before: Learning, after: Learning) -> bool:
-    """Whether a commit did more to a fact than bear it out once again."""
-    was, now = before.tally, after.tally
-    return (
-        before.recallable != after.recallable
-        or _lessened(was, now)
-        or (was.failures, was.contradictions, was.streak, was.replaced)
-        != (now.failures, now.contradictions, now.streak, now.replaced)
-    )
 
 
 def _setback(before: Belief | None, after: Belief) -> Kind | None:

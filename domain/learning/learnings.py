@@ -34,6 +34,7 @@ class Tally(Value, frozen=True):
     failures: int = 0
     contradictions: int = 0  # failures and misses since it first held
     streak: int = 0  # failures and misses since it last held
+    broken: bool = False  # in every project
     replaced: bool = False  # since it last held
     notes: int = 0
     first_at: int | None = None  # when it first held
@@ -42,12 +43,13 @@ class Tally(Value, frozen=True):
     evidence: tuple[str, ...] = ()  # the latest supporting runs, newest first
     sources: tuple[str, ...] = ()  # the learnings merged into it, whose marks count here too
     merged_into: str | None = None
+    holds_in: tuple[str, ...] = ()  # the projects in which it has not failed since it last held
+    fails_in: tuple[str, ...] = ()
 
-    @property
-    def broken(self) -> bool:
-        """One failure may be chance, unless it never held or a repair has replaced it since."""
-        alone = self.replaced or not self.held
-        return self.streak >= (1 if alone else BROKEN_AFTER)
+
+def is_broken(streak: int, held: bool, replaced: bool) -> bool:
+    """One failure may be chance, unless it never held or a repair has replaced it since."""
+    return streak >= (1 if replaced or not held else BROKEN_AFTER)
 
 
 class Learning(Value, frozen=True):
@@ -86,6 +88,7 @@ class Belief(Value, frozen=True):
     evidence: tuple[str, ...]
     grounded: bool = True  # False only for a note that the gate rejects
     retired: bool = False  # the tests no longer use the locator that it recommends
+    elsewhere: bool = False  # only the runs of other lines of history bear on it
 
     @property
     def stale(self) -> bool:

@@ -44,7 +44,9 @@ def groups(beliefs: Iterable[Belief], cosine: Cosine | None) -> list[Group]:
     return [group for rivals in by_claim.values() for group in _gather(rivals, cosine)]
 
 
-def families(merges: Iterable[Decision]) -> list[tuple[str, ...]]:
+def families(
+    merges: Iterable[Decision], current_id: Callable[[str], str] = str
+) -> list[tuple[str, ...]]:
     """The sets of ids that decisions join, each in the order in which its members may stand for it.
 
     Decisions that overlap make one set. The latest one's survivor comes first, and the others are
@@ -52,7 +54,7 @@ def families(merges: Iterable[Decision]) -> list[tuple[str, ...]]:
     """
     family_of: dict[str, tuple[str, ...]] = {}
     for merge in sorted(merges, key=lambda each: (each.at, each.key)):
-        named = [*filter(None, [merge.survivor]), *merge.targets]
+        named = [current_id(each) for each in (merge.survivor, *merge.targets) if each]
         earlier = (member for each in named for member in family_of.get(each, ()))
         family = tuple(dict.fromkeys([*named, *earlier]))
         family_of.update(dict.fromkeys(family, family))

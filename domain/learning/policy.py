@@ -3,19 +3,22 @@
 Every tool, command and view asks here, so that they all say the same of one fact.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
-from qamem.domain.learning.learnings import STABLE_AFTER, Belief
+from qamem.domain.learning.learnings import STABLE_AFTER, Belief, Tally
 
 State = Literal[
-    "trusted", "seen", "stale", "contradicted", "unverified", "retired", "broken", "merged"
-]
-_NOT_OFFERED: tuple[State, ...] = ("unverified", "retired", "broken", "merged")
+    "trusted", "seen", "stale", "contradicted", "unverified", "retired", "broken", "merged",
+    "elsewhere",
+]  # fmt: skip
+_NOT_OFFERED: tuple[State, ...] = ("unverified", "retired", "broken", "merged", "elsewhere")
 
 
 def state_of(belief: Belief) -> State:
     """The worst that can be said of it."""
+    if belief.elsewhere:
+        return "elsewhere"
     if belief.learning.tally.merged_into:
         return "merged"
     if belief.broken:
@@ -63,3 +66,13 @@ def rank(belief: Belief) -> tuple[object, ...]:
 
 def offered(beliefs: Iterable[Belief]) -> list[Belief]:
     return sorted(filter(is_offered, beliefs), key=rank)
+
+
+def by_project(tally: Tally, ran_in: Collection[str] = ()) -> str | None:
+    """Where projects differ, how. `ran_in` are those in which the fact's tests have passed."""
+    holds, fails = ", ".join(tally.holds_in), ", ".join(tally.fails_in)
+    if holds and fails:
+        return f"holds in {holds}, fails in {fails}"
+    if any(project not in (*tally.holds_in, *tally.fails_in) for project in ran_in):
+        return f"seen only in {holds}" if holds else f"fails in {fails}" if fails else None
+    return None

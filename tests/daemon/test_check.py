@@ -36,7 +36,7 @@ def test_rollups_with_a_torn_page_are_rebuilt(local):
     before, path = answers(local), local.root / ".qamem" / "rollups.db"
     local.reopen()
     with closing(sqlite3.connect(path)) as db:
-        [(page,)] = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'marks'")
+        [(page,)] = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'citations'")
         [(size,)] = db.execute("PRAGMA page_size")
     with path.open("r+b") as file:
         file.seek((page - 1) * size)

@@ -1,12 +1,12 @@
 """Queued reports of sessions travel with other commits, and must be counted once."""
 
-from qamem.rollups.sessions import standing_of
+from qamem.rollups.sessions import weighed_session
 from tests.support.records import record, step
 
 
 def calls_of(local, session):
     with local.memory.read() as reader:
-        standing = standing_of(reader.view, session)
+        standing = weighed_session(reader.view, session)
     return len(standing.session.calls) if standing else 0
 
 

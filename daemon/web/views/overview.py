@@ -16,7 +16,7 @@ from qamem.daemon.web.views.locators import LocatorRow, Status
 from qamem.domain.learning.facts import FactType, FailureFact, FragileFact
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.times import DAY_MS, iso
-from qamem.rollups import View, lexicon, lookups, trends
+from qamem.rollups import View, cases, lexicon, lookups, trends
 from qamem.rollups.sessions import all_sessions
 
 _DAYS = _ROUNDS = 30
@@ -78,9 +78,8 @@ def show(call: Call, query: Query) -> Overview:
         newest = lexicon.newest_evidence(view)
         known = locators.listed(reader)
         failures, flaky = _failures(reader, newest), _flaky_tests(reader, newest)
-        latest = (view.run(row.id) for row in lookups.latest_runs(view, None, _ROWS))
         return Overview(
-            latest_runs=[rows.run_ref(run) for run in latest if run],
+            latest_runs=[rows.run_ref(run) for run in lookups.latest_runs(view, None, _ROWS)],
             counts=locators.counted(known),
             failing_locators=[r for r in known if r.group in ("broken", "contradicted")][:_ROWS],
             stale_locators=[row for row in known if row.status == "stale"][:_ROWS],
@@ -113,7 +112,7 @@ def _flaky_tests(reader: Reader, newest: int) -> list[FlakyTest]:
     tests: dict[tuple[str, str], FlakyTest] = {}
     for each in _recent(reader.view, "fragile_step", newest):
         if isinstance(each.fact, FragileFact) and each.fact.reason in ("flaky", "intermittent"):
-            for test in lookups.tests_of(reader.view, each.id):
+            for test in cases.tests_of(reader.view, each.id):
                 flaky = FlakyTest(each.id, *test, each.fact.step, iso(each.tally.last_seen))
                 tests.setdefault(test, flaky)
     return [flaky for test, flaky in tests.items() if not reader.is_deleted(*test)]

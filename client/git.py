@@ -1,0 +1,28 @@
+"""Asking git a question."""
+
+import os
+import subprocess
+
+_SECONDS = 10
+
+
+def git(root: os.PathLike[str], *arguments: str, given: bytes = b"") -> bytes | None:
+    """Its output. None if there is no git or no repository, or if it fails or takes too long."""
+    # A daemon started from a git hook inherits variables that name some other repository.
+    inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+    try:
+        done = subprocess.run(
+            ["git", "-C", os.fspath(root), *arguments],
+            input=given,
+            capture_output=True,
+            timeout=_SECONDS,
+            env=inherited | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"},
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def git_lines(root: os.PathLike[str], *arguments: str, given: str = "") -> list[str] | None:
+    output = git(root, *arguments, given=given.encode())
+    return None if output is None else os.fsdecode(output).splitlines()

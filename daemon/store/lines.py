@@ -1,0 +1,113 @@
+"""Which runs a checkout believes, worked out again only when it may have changed."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from qamem.domain.learning.learnings import is_current
+from qamem.domain.learning.lines import Line, revisions_elsewhere
+from qamem.rollups import View, revisions
+from qamem.watch import ScriptHashes
+from qamem.watch.git_history import GitHistory, Repository
+
+log = logging.getLogger(__name__)
+
+# Each call looks at the files that decide the newest runs. A change to any other is noticed once
+# git's index has moved, or the watcher has seen it.
+_FILES_CHECKED = 12
+
+
+class Fork(NamedTuple):
+    name: str  # of the branch that was left
+    history: GitHistory
+    line: Line
+    is_own: bool  # the checkout is still on that branch, or at its commit
+
+
+class _Found(NamedTuple):
+    line: Line
+    stamp: list[object]
+    files: list[tuple[ScriptHashes, str, str | None]]
+
+
+class _NotedHashes(dict[str, str | None]):
+    def __init__(self, hashes: ScriptHashes) -> None:
+        self.hashes = hashes
+
+    def __missing__(self, path: str) -> str | None:
+        return self.setdefault(path, self.hashes.hash_of(path))
+
+
+class Lines:
+    def __init__(self, name: str, hashes: ScriptHashes) -> None:
+        self._name = name
+        self._hashes = self._top_hashes = hashes
+        self._repository = Repository(hashes.root)
+        self._lock = threading.Lock()
+        self._last = Line()
+
+    def scoped(self, view: View) -> View:
+        """A view of every run, narrowed to those that the checkout believes."""
+        kept: list[_Found] = view.remembered(("line", self._name), list)
+        found = kept[0] if kept else None
+        if found is None or not self._still_holds(found):
+            with self._lock:
+                kept[:] = [found := self._find(view)]
+        return view.on(found.line)
+
+    def fork(self, view: View, base: str | None) -> Fork | None:
+        """Where the checkout left another branch, and what a checkout of that commit believes."""
+        with self._lock:
+            history = self._repository.history()
+            fork = history and history.fork_from(base)
+            if not (history and fork):
+                return None
+            line = Line(self._elsewhere(view, fork, "", lambda path: None))
+            same = fork.head == history.head or (fork.branch or "") == history.branch
+            return Fork(fork.branch or "its target", fork, line, same)
+
+    def _still_holds(self, found: _Found) -> bool:
+        unchanged = all(hashes.hash_of(path) == then for hashes, path, then in found.files)
+        return unchanged and (not found.stamp or found.stamp == self._repository.stamp())
+
+    def _find(self, view: View) -> _Found:
+        if not revisions.known(view):
+            return _Found(Line(), [], [])
+        stamp, history = self._repository.stamp(), self._repository.history()
+        if history is None:
+            return _Found(Line(), stamp, [])
+        if self._top_hashes.root != self._repository.top:
+            self._top_hashes = ScriptHashes(self._repository.top)
+        edits, scripts = _NotedHashes(self._top_hashes), _NotedHashes(self._hashes)
+        try:
+            elsewhere = self._elsewhere(view, history, self._name, edits.__getitem__)
+        except OSError as error:
+            log.warning("Every branch's runs count for now: %s", error)
+            return _Found(Line(), [None], [])
+        unproven = revisions.passed_only(view, elsewhere)
+        here = (number for number, cited in unproven if is_current(cited, scripts.__getitem__))
+        line = Line(elsewhere, frozenset(here))
+        # The same object each time, so that comparing lines costs nothing.
+        self._last = line = self._last if line == self._last else line
+        files = [
+            (noted.hashes, *file)
+            for noted in (edits, scripts)
+            for file in islice(noted.items(), _FILES_CHECKED)
+        ]
+        return _Found(line, stamp, files)
+
+    @staticmethod
+    def _elsewhere(
+        view: View, history: GitHistory, name: str, hash_of: Callable[[str], str | None]
+    ) -> frozenset[int]:
+        known = revisions.known(view)
+        pairs = {(e.after.commit, e.commit) for e in known.values() if e.after and e.commit}
+        ancestry = history.ancestry(
+            {commit for each in known.values() for commit in each.commits},
+            {(first, second) for first, second in pairs if first},
+        )
+        first_run_at = partial(revisions.first_run_at, view)
+        return revisions_elsewhere(known, ancestry, name, hash_of, first_run_at)

@@ -1,0 +1,140 @@
+"""From marks to a tally.
+
+Evidence adds up in any order and in any grouping. That is why catching up, rebuilding and
+ingesting in another order all agree.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from qamem.domain.learning.learnings import AGAINST, CITED_RUNS, HOLDS, Mark, Tally, is_broken
+from qamem.domain.times import DAY_MS
+
+# A project that has not used a fact for this long, while others have, has no say in it.
+_PROJECT_LAPSES_MS = 30 * DAY_MS
+_NEVER = -(2**62)
+
+
+class Runs(NamedTuple):
+    """Some runs, counted. `latest` has a time and an id for each, newest first."""
+
+    total: int
+    first_at: int
+    latest: tuple[tuple[int, str], ...]
+    listed: bool  # `latest` has them all, so one that is cited twice counts once
+
+    @property
+    def last_at(self) -> int:
+        return self.latest[0][0]
+
+    @classmethod
+    def of(cls, runs: Iterable[tuple[int, str]], listed: bool) -> "Runs":
+        ordered = sorted(set(runs), reverse=True)
+        kept = ordered if listed else ordered[:CITED_RUNS]
+        return cls(len(ordered), ordered[-1][0], tuple(kept), listed)
+
+
+# By Playwright's project. Some artefacts name none, and may be of any.
+Marks = Mapping[tuple[str, Mark], Runs]
+
+
+def together(parts: Sequence[Runs]) -> Runs:
+    if len(parts) == 1:
+        return parts[0]
+    known = [run for part in parts for run in part.latest]
+    joined = Runs.of(known, all(part.listed for part in parts))
+    total = sum(part.total for part in parts) - (len(known) - joined.total)
+    return Runs(total, min(part.first_at for part in parts), joined.latest, joined.listed)
+
+
+class _Record(NamedTuple):
+    """How a fact has fared in one project."""
+
+    held: bool
+    contradictions: int
+    streak: int
+    replaced: bool
+    last_used: int
+
+    @property
+    def broken(self) -> bool:
+        return is_broken(self.streak, self.held, self.replaced)
+
+
+def tally_of(marks: Marks) -> Tally:
+    """Each project is judged by itself, so the order in which they ran changes nothing."""
+    by_mark: defaultdict[Mark, list[Runs]] = defaultdict(list)
+    for (_, mark), runs in marks.items():
+        by_mark[mark].append(runs)
+    every = {mark: together(parts) for mark, parts in by_mark.items()}
+    totals = defaultdict(int, {mark: runs.total for mark, runs in every.items()})
+    holds = [every[mark] for mark in HOLDS if mark in every]
+    records = {project: _record(marks, project) for project in sorted({p for p, _ in marks})}
+    standing = _standing(records)
+    sound = [name for name, each in standing.items() if each.held and not each.streak]
+    failing = [each for each in standing.values() if each.streak]
+    broken = bool(failing) and all(each.broken for each in standing.values())
+    unrepaired = max((each.streak for each in failing if broken or not each.replaced), default=0)
+    used = [runs.last_at for mark, runs in every.items() if mark != "replaced" or len(every) < 2]
+    return Tally(
+        support=totals["support"],
+        held=totals["support"] + totals["held"],
+        failures=totals["failed"],
+        contradictions=sum(each.contradictions for each in records.values()),
+        streak=unrepaired if broken else min(unrepaired, 1),
+        broken=broken,
+        replaced=all(each.replaced for each in standing.values()),
+        notes=totals["noted"],
+        first_at=min((runs.first_at for runs in holds), default=None),
+        last_at=max((runs.last_at for runs in holds), default=None),
+        last_seen=max(used),
+        evidence=tuple(run for _, run in every["support"].latest[:CITED_RUNS])
+        if "support" in every
+        else (),
+        holds_in=tuple(filter(None, sound)),
+        fails_in=tuple(name for name, each in standing.items() if name and each.streak),
+    )
+
+
+def _standing(records: Mapping[str, _Record]) -> dict[str, _Record]:
+    """The projects that have a say. Failures that name none count in every one."""
+    newest = max(each.last_used for each in records.values())
+    named = {
+        name: each
+        for name, each in records.items()
+        if name and each.last_used >= newest - _PROJECT_LAPSES_MS
+    }
+    unnamed = records.get("")
+    if unnamed is None:
+        return named
+    if not named:
+        return {"": unnamed}
+    return {
+        name: each._replace(
+            streak=each.streak + unnamed.streak, replaced=each.replaced or unnamed.replaced
+        )
+        for name, each in named.items()
+    }
+
+
+def _record(marks: Marks, project: str) -> _Record:
+    def said(wanted: Sequence[Mark], shared: bool) -> list[Runs]:
+        return [
+            runs
+            for (name, mark), runs in marks.items()
+            if mark in wanted and (name == project or (shared and not (name and project)))
+        ]
+
+    holds = said(HOLDS, shared=True)
+    first = min((runs.first_at for runs in holds), default=None)
+    last = max((runs.last_at for runs in holds), default=_NEVER)
+    against = sorted(at for runs in said(AGAINST, shared=False) for at, _ in runs.latest)
+    return _Record(
+        held=bool(holds),
+        contradictions=0 if first is None else len(against) - bisect_left(against, first),
+        streak=len(against) - bisect_left(against, last),
+        replaced=any(runs.last_at > last for runs in said(["replaced"], shared=False)),
+        last_used=max(runs.last_at for (name, _), runs in marks.items() if name == project),
+    )
