@@ -16,6 +16,8 @@ def put(db: sqlite3.Connection, fact: Fact) -> None:
 
 def proofs_of(view: View, anchor: Anchor) -> list[Learning]:
     """Those that passing runs support, and that have the anchor as they were last seen."""
+    if anchor.kind == "page":
+        anchor = Anchor("page", view.templates.name(anchor.value))
     query = "SELECT fact FROM anchors WHERE (kind, value) = (?, ?) ORDER BY fact"
     found = view.learnings(fact for [fact] in view.db.execute(query, (anchor.kind, anchor.value)))
     return [each for each in found.values() if each.tally.support and anchor in _anchors(each.fact)]

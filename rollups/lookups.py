@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from qamem.domain.base import Record
-from qamem.domain.learning.facts import Fact, FactType
+from qamem.domain.learning.facts import Fact, FactType, LearningType
 from qamem.domain.learning.learnings import Learning, Mark
 from qamem.domain.pages.tree import PageView, listed_elements
 from qamem.domain.runs import Run
@@ -124,6 +124,14 @@ def locator_facts_ever(view: View, locator: str) -> list[Fact]:
 
 def knows_locator(view: View, locator: str) -> bool:
     return bool(view.db.execute("SELECT 1 FROM facts WHERE locator = ?", (locator,)).fetchone())
+
+
+def facts_on(view: View, pages: Collection[str]) -> list[str]:
+    """The ids of the facts that are kept under these pages, and that search may find."""
+    query = f"SELECT id FROM facts WHERE type {AMONG} AND page {AMONG} AND described"
+    return [
+        each for [each] in view.db.execute(query, (array(get_args(LearningType)), array(pages)))
+    ]
 
 
 def shared_on(view: View, pages: Iterable[str]) -> list[str]:

@@ -52,7 +52,9 @@ def relearn(db: sqlite3.Connection) -> bytes:
     clues = [_CLUES.decode(body) for [body] in db.execute("SELECT body FROM clues WHERE shapes")]
     rows = db.execute("SELECT body FROM records WHERE kind = 'Discovery' AND live")
     found = (inflate(body, Discovery) for [body] in rows)
-    packed = pack(learn(clues, [each for each in found if each.kind == "route"]))
+    packed = pack(
+        learn(clues, [each for each in found if each.kind == "route" and "path" in each.details])
+    )
     db.execute("UPDATE meta SET value = ? WHERE name = 'templates'", (packed,))
     return packed
 

@@ -55,6 +55,10 @@ def _life(life: Json) -> None:
     phrases.fields(
         {
             "Now": [standing and phrases.counts(subject, standing, standing)],
+            "Projects": [life.get("projects")],
+            "Within": [life.get("region")],
+            "Shared by": [", ".join(life.get("pages", ()))],
+            "Needs a value": [", ".join(life.get("parameters", ()))],
             "Found": [life["finds"]],
             "Last held" if subject["type"] in _HOLDING else "Last seen": [
                 life["lastHeld"] and phrases.run(life["lastHeld"])

@@ -37,7 +37,7 @@ class Successor(Result):
     evidence: tuple[str, ...]
 
 
-class Life(Result):
+class Life(rows.Scoped):
     subject: Subject
     standing: BeliefRow | None  # None: all its evidence has been retracted
     verdict: str
@@ -69,6 +69,7 @@ def life_of(reader: Reader, fact: Fact) -> Life:
         replaced_by=_successors(reader, fact) if isinstance(fact, LocatorFact) else [],
         replaces=tried_for(view, str(fact.locator), fact.page) if is_locator else None,
         used_by=rows.tests_using(view, fact.id),
+        **(rows.scope_of(view, learning) if learning else {}),
     )
 
 

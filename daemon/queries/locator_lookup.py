@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, find_in_source, parse
-from qamem.domain.pages.names import page_filter
 from qamem.rollups import View, lookups
 
 
@@ -21,5 +20,5 @@ def typed_locator(text: str) -> Locator:
 def named_pages(view: View, text: str | None) -> list[str] | None:
     """The pages that a filter matches, or just the one that it names in full."""
     pages = lookups.matching_pages(view, text)
-    names = page_filter(text or "")
+    names = view.templates.filters(text or "")
     return pages and ([page for page in pages if page in names] or pages)

@@ -1,7 +1,7 @@
 """A page's elements as it was last seen, with the locators that runs have proved on them."""
 
 from qamem.daemon.queries.probes import warning_for
-from qamem.daemon.registry import Result
+from qamem.daemon.queries.rows import Scoped, scope_of
 from qamem.daemon.store.reader import Reader
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LocatorFact, VisitFact
@@ -10,7 +10,7 @@ from qamem.rollups import lookups
 _ELEMENTS = 300
 
 
-class ElementRow(Result, omit_defaults=True, gc=False):
+class ElementRow(Scoped, gc=False):
     role: str | None
     name: str
     locator: str | None
@@ -36,6 +36,14 @@ def _proven(reader: Reader, page: str) -> list[ElementRow]:
             role, name = fact.described
             warning = warning_for(reader.view, belief.learning)
             rows.append(
-                ElementRow(role or None, name, fact.locator, belief.stale, belief.failing, warning)
+                ElementRow(
+                    role or None,
+                    name,
+                    fact.locator,
+                    belief.stale,
+                    belief.failing,
+                    warning,
+                    **scope_of(reader.view, belief.learning),
+                )
             )
     return rows

@@ -1,18 +1,21 @@
 """Parts of replies that several features share: a commit, a run, a test, a fact."""
 
+from typing import Any
+
 from qamem.daemon.registry import Result
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import AssertionFact, Change, Fact, FailureFact, RouteFact
-from qamem.domain.learning.learnings import Belief, Mark
+from qamem.domain.learning.learnings import Belief, Learning, Mark
 from qamem.domain.learning.policy import State
 from qamem.domain.pages.tree import Element
+from qamem.domain.privacy.placeholders import parameters_in
 from qamem.domain.runs import Run
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean
 from qamem.rollups import View, cases, history
 
 _TEXT_LIMIT = 500
-_MOST_TESTS = 200
+_MOST_TESTS, _MOST_PAGES = 200, 20
 
 
 class CommitRef(Result):
@@ -42,6 +45,15 @@ class Test(Result):
     title: str
 
 
+class Scoped(Result, kw_only=True, omit_defaults=True):
+    """Where a fact holds and what it needs. Each field is left out unless it matters."""
+
+    region: str | None = None  # what must be open
+    pages: tuple[str, ...] = ()  # all that share its region
+    projects: str | None = None  # how they differ
+    parameters: tuple[str, ...] = ()  # the placeholders that need a value
+
+
 class Subject(Result):
     """A fact. `label` is its shortest form, and leaves out the page."""
 
@@ -59,6 +71,25 @@ class BeliefRow(Result):
     success_count: int
     failure_count: int
     contradiction_count: int
+
+
+def scope_of(view: View, learning: Learning) -> dict[str, Any]:
+    """The fields of `Scoped`."""
+    fact, tally = learning.fact, learning.tally
+    # A route or a check falls with its locator, in the projects where that fails.
+    under = view.learnings([fact.rests_on]).get(fact.rests_on) if fact.rests_on else None
+    tally = under.tally if under and under.tally.fails_in else tally
+    ran_in = cases.projects_of(view, fact.tests) if tally.holds_in or tally.fails_in else ()
+    scope, locator = fact.scope, fact.locator
+    pages = (
+        view.templates.pages_sharing(scope, locator) if scope and locator and fact.shared else ()
+    )
+    return {
+        "region": fact.region,
+        "pages": tuple(pages[:_MOST_PAGES]),
+        "projects": policy.by_project(tally, ran_in),
+        "parameters": parameters_in(fact.locator, getattr(fact, "expected", None)),
+    }
 
 
 def commit_ref(view: View, position: int) -> CommitRef | None:

@@ -6,13 +6,14 @@ else in the daemon that has a question.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from qamem.daemon.queries.probes import warning_for
+from qamem.daemon.queries.rows import scope_of
 from qamem.daemon.recall.retrieval import Mode, Retrieval
 from qamem.daemon.store.indexer import Part
 from qamem.daemon.store.reader import Reader
@@ -55,6 +56,7 @@ class Ranked(Value, frozen=True):
     relevance: Relevance
     score: Score
     warning: str | None = None  # what a live page has shown since
+    scope: Mapping[str, Any] = {}
 
 
 class Answer(Value, frozen=True):
@@ -141,7 +143,7 @@ class _Search:
             ranked += self._offered(batch)
             ranked.sort(key=lambda each: -each.score.total)
             ranked = [each for each in ranked[:limit] if _is_rival(each.relevance, ranked)]
-        return ranked, bool(waiting) or len(ranked) == limit
+        return list(map(self._described, ranked)), bool(waiting) or len(ranked) == limit
 
     def _offered(self, relevances: list[Relevance]) -> Iterator[Ranked]:
         """The mirror may offer a learning that has just gone."""
@@ -152,7 +154,12 @@ class _Search:
             belief = beliefs.get(relevance.match.id)
             if belief and (policy.is_recalled(belief) or self._is_wanted_note(belief)):
                 score = scoring.score(relevance.value, belief, self._newest)
-                yield Ranked(belief, relevance, score, warning_for(view, belief.learning))
+                yield Ranked(belief, relevance, score)
+
+    def _described(self, ranked: Ranked) -> Ranked:
+        view, learning = self._reader.view, ranked.belief.learning
+        warning, scope = warning_for(view, learning), scope_of(view, learning)
+        return msgspec.structs.replace(ranked, warning=warning, scope=scope)
 
     def _is_wanted_note(self, belief: Belief) -> bool:
         return self._request.include_unverified and isinstance(belief.learning.fact, NoteFact)
@@ -171,11 +178,17 @@ def _is_rival(relevance: Relevance, ranked: list[Ranked]) -> bool:
 def _filter(view: View, request: Request) -> Filter:
     pages = lookups.matching_pages(view, request.page)
     specs = cases.matching_specs(view, request.spec)
-    return Filter(
-        types=request.types or None,
-        pages=None if pages is None else tuple(pages),
-        ids=None if specs is None else (*cases.facts_of_specs(view, specs), *_notes(view, specs)),
-    )
+    ids = None if specs is None else (*cases.facts_of_specs(view, specs), *_notes(view, specs))
+    return _on_pages(view, Filter(types=request.types or None, ids=ids), pages)
+
+
+def _on_pages(view: View, only: Filter, pages: Sequence[str] | None) -> Filter:
+    """A region that several pages share is kept under one of them, and is found from each."""
+    if pages is None or not (shared := lookups.shared_on(view, pages)):
+        return msgspec.structs.replace(only, pages=None if pages is None else tuple(pages))
+    ids = {*shared, *lookups.facts_on(view, pages)}
+    among = ids if only.ids is None else ids.intersection(only.ids)
+    return msgspec.structs.replace(only, ids=tuple(sorted(among)))
 
 
 def _notes(view: View, specs: list[str]) -> list[str]:
@@ -186,8 +199,8 @@ def _notes(view: View, specs: list[str]) -> list[str]:
 
 def _with_named_pages(view: View, question: Question, only: Filter) -> Filter:
     named = anchors_in(question.text, anchors.own_origins(view))
-    pages = tuple(anchor.value for anchor in named if anchor.kind == "page")
-    return msgspec.structs.replace(only, pages=pages) if pages and only.pages is None else only
+    pages = [view.templates.name(anchor.value) for anchor in named if anchor.kind == "page"]
+    return _on_pages(view, only, pages) if pages and only.pages is None else only
 
 
 def _names_a_place(only: Filter) -> bool:

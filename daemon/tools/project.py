@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, field
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.case_memory import CaseMemory, Fragile, SameSequence, sequence_groups
 from qamem.daemon.queries.probes import warning_for
+from qamem.daemon.queries.rows import Scoped, scope_of
 from qamem.daemon.registry import Arguments, described, tool
 from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.recall import RecallArguments, memory_recall
@@ -38,7 +39,7 @@ class ProjectArguments(Arguments):
     limit: Annotated[int, Meta(ge=1, le=200), described("The most locators to give.")] = 20
 
 
-class StableLocator(Struct, omit_defaults=True):
+class StableLocator(Scoped, rename="lower"):
     id: str
     page: str | None
     locator: str | None
@@ -176,6 +177,7 @@ def _locator(reader: Reader, belief: Belief) -> StableLocator:
         stale=belief.stale,
         failing=belief.failing,
         warning=warning_for(reader.view, learning),
+        **scope_of(reader.view, learning),
     )
 
 

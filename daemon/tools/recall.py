@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
+from qamem.daemon.queries.rows import Scoped
 from qamem.daemon.recall import attempts
 from qamem.daemon.recall.recall import Answer, Ranked, Reason, Request, recall
 from qamem.daemon.recall.retrieval import Mode
@@ -14,6 +15,7 @@ from qamem.daemon.store.indexer import Part
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LearningType, RepairFact
 from qamem.domain.learning.learnings import Freshness
+from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean, wrap
 
@@ -23,7 +25,7 @@ _LOGGED_IDS = 5
 _ALTERED = "ALTERED: its locator held hidden characters or prompt markup, and may not match now"
 _STALE: dict[Freshness, str] = {
     "edited": "STALE: its test has been edited since",
-    "removed": "STALE: its test no longer uses it, or its script is missing",
+    "removed": "STALE: its script is missing, or no longer holds it",
     "unknown": "STALE: the scripts that it ran with are not known",
 }
 
@@ -39,7 +41,7 @@ class RecallArguments(Arguments):
     as_of: Annotated[str | None, described("Answer as of this commit or tag.")] = None
 
 
-class Item(Result):
+class Item(Scoped):
     id: str
     type: str
     text: str
@@ -128,10 +130,13 @@ def _log(call: Call, answer: Answer, reason: str, seconds: float) -> None:
 def _item(ranked: Ranked) -> Item:
     belief = ranked.belief
     fact = belief.learning.fact
+    projects, parameters = ranked.scope["projects"], ranked.scope["parameters"]
     warnings = [
         "" if belief.grounded else "UNVERIFIED: no run bears this note out",
         _STALE.get(belief.freshness, ""),
-        "CONTRADICTED: it has failed since it last held" if belief.streak else "",
+        "CONTRADICTED: it has failed since it last held" if belief.failing else "",
+        projects and f"PROJECTS: {projects}",
+        parameters and f"NEEDS A VALUE for {', '.join(map(placeholder, parameters))}",
         ranked.warning,
         _ALTERED if fact.locator and clean(fact.locator) != fact.locator else "",
     ]
@@ -150,6 +155,7 @@ def _item(ranked: Ranked) -> Item:
         evidence=belief.evidence,
         warnings=[warning for warning in warnings if warning],
         old_locator=fact.old_locator if isinstance(fact, RepairFact) else msgspec.UNSET,
+        **ranked.scope,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
-from qamem.daemon.queries.rows import MarkedRun, marked_run
+from qamem.daemon.queries.rows import MarkedRun, Scoped, marked_run, scope_of
 from qamem.daemon.recall.recall import Ranked, Request, recall
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.daemon.store.reader import Reader
@@ -59,7 +59,7 @@ class ScoreTerms(Result):
     match: RelevanceTerms | None
 
 
-class Why(Result):
+class Why(Scoped):
     id: str
     type: str
     text: str
@@ -118,6 +118,7 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
             changed_scripts=_changed(reader, belief),
             edits=[EditRow(edit.path, iso(edit.at), edit.before, edit.after) for edit in edits],
             score=_terms(score, found),
+            **scope_of(reader.view, learning),
         )
 
 

@@ -7,6 +7,7 @@ from msgspec import Meta
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.page_models import ElementRow, elements_of
 from qamem.daemon.queries.probes import warning_for
+from qamem.daemon.queries.rows import Scoped, scope_of
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
 from qamem.daemon.store.reader import Reader
 from qamem.domain.base import sealed
@@ -83,7 +84,7 @@ class SelectorsArguments(Arguments):
     limit: Limit = 20
 
 
-class SelectorRow(Result):
+class SelectorRow(Scoped):
     page_url: str | None
     role: str | None
     stable_id: str
@@ -114,6 +115,7 @@ def memory_get_selectors(call: Call, arguments: SelectorsArguments) -> Selectors
         used = (learning for learning in facts if learning.tally.held or learning.tally.failures)
         beliefs = reader.best(used, arguments.limit)
         warnings = [warning_for(reader.view, belief.learning) for belief in beliefs]
+        scopes = [scope_of(reader.view, belief.learning) for belief in beliefs]
     return Selectors(
         selectors=[
             SelectorRow(
@@ -132,8 +134,9 @@ def memory_get_selectors(call: Call, arguments: SelectorsArguments) -> Selectors
                 state=policy.state_of(belief),
                 broken=belief.broken,
                 warning=warning,
+                **scope,
             )
-            for belief, warning in zip(beliefs, warnings, strict=True)
+            for belief, warning, scope in zip(beliefs, warnings, scopes, strict=True)
             for fact, tally in [(belief.learning.fact, belief.learning.tally)]
             if isinstance(fact, LocatorFact)
         ]
@@ -186,7 +189,7 @@ class NavigationArguments(Arguments):
     limit: Limit = 20
 
 
-class TransitionRow(Result):
+class TransitionRow(Scoped):
     from_url: str
     to_url: str
     via: str | None
@@ -210,6 +213,7 @@ def memory_get_navigation(call: Call, arguments: NavigationArguments) -> Navigat
         pages = lookups.matching_pages(reader.view, arguments.from_url)
         routes = lookups.best_facts(reader.view, "route_transition", pages)
         beliefs = reader.best(routes, arguments.limit)
+        scopes = [scope_of(reader.view, belief.learning) for belief in beliefs]
     return Navigation(
         transitions=[
             TransitionRow(
@@ -223,8 +227,9 @@ def memory_get_navigation(call: Call, arguments: NavigationArguments) -> Navigat
                 failing=belief.failing,
                 state=policy.state_of(belief),
                 broken=belief.broken,
+                **scope,
             )
-            for belief in beliefs
+            for belief, scope in zip(beliefs, scopes, strict=True)
             if isinstance(fact := belief.learning.fact, RouteFact)
         ]
     )

@@ -117,7 +117,10 @@ def test_recall_shows_the_very_reply_that_an_agent_gets(local, shadow):
 def test_a_large_map_is_drawn_around_the_chosen_page(local):
     hops = [(f"/p{number}", f"/p{number + 1}") for number in range(60)]
     local.ingest_records(
-        *(record(step("click", "#on", page=a), step("click", "#x", page=b)) for a, b in hops)
+        *(
+            record(step("click", "#on", page=a), step("click", "#x", page=b), title=a)
+            for a, b in hops
+        )
     )
     view = show(local, "map", page="/p60")
     drawn = {page["name"] for page in view["pages"]}

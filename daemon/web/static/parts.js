@@ -76,10 +76,16 @@ export const subjectRow = (lead, subject, more, end) =>
     end,
   );
 
+/** What tells a run's test from its namesakes. */
+export const placeOfRun = ({ specPath, groups, project, expectedToFail }) =>
+  [[specPath, ...groups].join(" > "), project, expectedToFail && "expected to fail"].map(
+    (words) => words && visible(words),
+  );
+
 export const runRow = (run, standing = OUTCOMES[run.status], remark = null) =>
   row(
     badge(standing),
-    html`${runLink(run.id, visible(run.title))}${details(visible(run.specPath), remark)}`,
+    html`${runLink(run.id, visible(run.title))}${details(...placeOfRun(run), remark)}`,
     time(run.startedAt),
   );
 

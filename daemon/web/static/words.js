@@ -7,6 +7,7 @@ export const STATES = {
   trusted: ["Trusted", "good"],
   seen: ["Seen", "plain"],
   retired: ["Retired", "plain"],
+  elsewhere: ["Elsewhere", "plain"],
   unverified: ["Unverified", "warn"],
 };
 

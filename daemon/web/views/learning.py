@@ -17,7 +17,8 @@ from qamem.daemon.tools.why import Why, WhyArguments, memory_why
 from qamem.daemon.web.views.locators import Status
 from qamem.domain.errors import InputError, UsageError
 from qamem.domain.learning import policy
-from qamem.domain.learning.facts import FailureFact, LocatorFact, locator_id
+from qamem.domain.learning.extraction import fact_id_of
+from qamem.domain.learning.facts import FailureFact, LocatorFact
 from qamem.domain.learning.learnings import Learning, Mark
 from qamem.domain.runs import Step
 from qamem.domain.times import iso
@@ -66,12 +67,13 @@ def show(call: Call, query: Query) -> LearningView:
     if not lives:
         raise UsageError(f"{query.id} is a run, not a learning.")
     with call.memory.read(call.checkout) as reader:
+        reader = reader.knowing(query.id)
         learning = reader.view.learning(query.id)
         if learning is None:
             return LearningView(lives[0])
         is_locator = isinstance(learning.fact, LocatorFact)
         status = policy.state_of(reader.judge(learning)) if is_locator else None
-        marks = lookups.latest_marks(reader.view, query.id, _MARKS)[::-1]
+        marks = lookups.latest_marks(reader.view, learning.id, _MARKS)[::-1]
         repair = _repair(reader, learning)
     ticks = [Tick(row.run, iso(row.at), row.mark) for row in marks if row.mark != "noted"]
     return LearningView(lives[0], memory_why(call, WhyArguments(query.id)), status, ticks, repair)
@@ -99,7 +101,7 @@ def _repair(reader: Reader, learning: Learning) -> Diagnosis | None:
 
 
 def _step(step: Step, known: set[str]) -> StepRow:
-    fact_id = step.locator and locator_id(step.page, step.locator)
+    fact_id = fact_id_of(step)
     check = step.matcher and f"{'not.' if step.negated else ''}{step.matcher}"
     return StepRow(
         action=check or step.action,

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.locator_lookup import typed_locator
-from qamem.daemon.queries.rows import element_words
+from qamem.daemon.queries.rows import Scoped, element_words, scope_of
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import InputError
@@ -28,7 +28,7 @@ class Query(Arguments):
     status: Status | None = None
 
 
-class LocatorRow(Result):
+class LocatorRow(Scoped):
     id: str
     locator: str
     page_url: str | None
@@ -64,7 +64,7 @@ def listed(reader: Reader, sought: str = "") -> list[LocatorRow]:
     with suppress(InputError):
         code = typed_locator(sought).code if words else None
     rows = [
-        row_of(reader.judge(learning))
+        row_of(reader, reader.judge(learning))
         for learning in lookups.best_facts(reader.view, "stable_locator")
         if isinstance(fact := learning.fact, LocatorFact)
         and (fact.locator == code or _holds(fact, words))
@@ -76,7 +76,7 @@ def counted(rows: list[LocatorRow]) -> dict[Status, int]:
     return dict(Counter(row.group for row in rows))
 
 
-def row_of(belief: Belief) -> LocatorRow:
+def row_of(reader: Reader, belief: Belief) -> LocatorRow:
     fact, tally = belief.learning.fact, belief.learning.tally
     assert isinstance(fact, LocatorFact)
     return LocatorRow(
@@ -90,6 +90,7 @@ def row_of(belief: Belief) -> LocatorRow:
         failures=tally.failures,
         streak=tally.streak,
         last_seen=iso(tally.last_seen),
+        **scope_of(reader.view, belief.learning),
     )
 
 

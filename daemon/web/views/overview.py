@@ -17,11 +17,13 @@ from qamem.domain.learning.facts import FactType, FailureFact, FragileFact
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.times import DAY_MS, iso
 from qamem.rollups import View, cases, lexicon, lookups, trends
+from qamem.rollups.failures import failing_now, runs_of
 from qamem.rollups.sessions import all_sessions
 
 _DAYS = _ROUNDS = 30
 _DAYS_FOR_A_TREND = 5
 _ROWS = 5
+_FAILURES_IN_A_ROW = 3
 
 
 class Query(Arguments):
@@ -115,7 +117,20 @@ def _flaky_tests(reader: Reader, newest: int) -> list[FlakyTest]:
             for test in cases.tests_of(reader.view, each.id):
                 flaky = FlakyTest(each.id, *test, each.fact.step, iso(each.tally.last_seen))
                 tests.setdefault(test, flaky)
-    return [flaky for test, flaky in tests.items() if not reader.is_deleted(*test)]
+    always_failing = _always_failing(reader.view) if tests else set()
+    return [
+        f for test, f in tests.items() if not (test in always_failing or reader.is_deleted(*test))
+    ]
+
+
+def _always_failing(view: View) -> set[tuple[str, str]]:
+    """The tests whose last few attempts have all failed. They are broken, not flaky."""
+    failing = (run.case for run in map(view.run, failing_now(view)) if run)
+    return {
+        (case.spec, case.title)
+        for case in failing
+        if sum(run.failed for run in runs_of(view, case, _FAILURES_IN_A_ROW)) == _FAILURES_IN_A_ROW
+    }
 
 
 def _recent(view: View, kind: FactType, newest: int) -> list[Learning]:

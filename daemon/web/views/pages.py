@@ -5,7 +5,7 @@ from qamem.daemon.queries.page_models import elements_of
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.store.reader import Reader
 from qamem.domain.learning import policy
-from qamem.domain.learning.facts import RouteFact, VisitFact, locator_id
+from qamem.domain.learning.facts import RouteFact, VisitFact
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.learning.policy import State
 from qamem.rollups import lookups
@@ -104,6 +104,8 @@ def _page(reader: Reader, visit: Learning) -> PageBox:
 
 def _chosen(reader: Reader, visit: Learning, routes: list[tuple[Learning, RouteFact]]) -> Chosen:
     assert isinstance(visit.fact, VisitFact)
+    proven = lookups.best_facts(reader.view, "stable_locator", [visit.fact.page])
+    ids = {(each.fact.locator, each.fact.region): each.id for each in proven}
     return Chosen(
         page=_page(reader, visit),
         routes=[
@@ -116,7 +118,7 @@ def _chosen(reader: Reader, visit: Learning, routes: list[tuple[Learning, RouteF
         elements=[
             MapElement(
                 each.role or "", each.name, each.locator,
-                each.locator and locator_id(visit.fact.page, each.locator),
+                ids.get((each.locator, each.region)),
             )
             for each in elements_of(reader, visit.fact)
         ],

@@ -36,13 +36,18 @@ export function draw({ counts, locators }, { q, status }) {
   `;
 }
 
+const scope = ({ region, projects, parameters }) =>
+  [region && `in the ${region}`, projects, parameters && `needs ${parameters.join(", ")}`].map(
+    (words) => words && visible(words),
+  );
+
 export function locatorRow(entry) {
   const { id, locator, pageUrl, finds, status, passingRuns, failures, streak } = entry;
   const against = failures ? `${number(failures)} failed` : streak && `${number(streak)} missed`;
   const failed = against ? html`, <span class=${streak ? "ink bad" : ""}>${against}</span>` : "";
   return row(
     html`${badge(STATES[status])}${entry.retired && status !== "retired" ? badge(STATES.retired) : ""}`,
-    html`${learningLink(id, code(locator))}${details(pageLink(pageUrl), visible(finds))}`,
+    html`${learningLink(id, code(locator))}${details(pageLink(pageUrl), visible(finds), ...scope(entry))}`,
     html`<p>${number(passingRuns)} passed${failed}</p>${time(entry.lastSeen)}`,
   );
 }

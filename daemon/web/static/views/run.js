@@ -19,7 +19,7 @@ export function draw({ story, durationMs, steps, earlierSteps }) {
   const revision = [run.gitBranch, run.gitCommit?.slice(0, 7)].filter(Boolean).join(" @ ");
   return html`
     <div class="heading">
-      ${details(badge(OUTCOMES[run.status]), visible(run.specPath))}
+      ${details(badge(OUTCOMES[run.status]), ...parts.placeOfRun(run))}
       <h1>${visible(run.title)}</h1>
     </div>
     <div class="columns">
