@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from benchmarks.ratios import footprint, history, ingesting, reading, recalling
+from benchmarks.ratios import footprint, history, ingesting, reading, recalling, suites
 
 ROWS = {
     "recall": recalling.against_mem0,
@@ -20,6 +20,10 @@ ROWS = {
     "indexing": ingesting.made_searchable,
     "history": history.as_it_grows,
     "growth": history.growth,
+    "passes": suites.one_more_pass,
+    "large-passes": suites.one_more_pass_on_large_pages,
+    "attempts": suites.at_150_000_attempts,
+    "ci": suites.a_ci_job,
     "memory": footprint.at_scale,
     "large-trace": footprint.large_trace,
 }

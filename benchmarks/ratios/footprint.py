@@ -39,7 +39,7 @@ def at_scale() -> Iterator[Figure]:
         for number in (20_000, 50_000, 50_000):
             for call in islice(calls, number):
                 call()
-            sizes.append(_megabytes(daemon))
+            sizes.append(megabytes(daemon))
         yield Figure("Daemon memory at 100,000 learnings", max(sizes), " MB", "resident", most=450)
         detail = ", ".join(f"{size:.1f}" for size in sizes) + " MB at 20, 70 and 120 thousand"
         yield Figure("Growth over 100,000 calls", sizes[-1] - sizes[0], " MB", detail, most=2)
@@ -57,7 +57,7 @@ def large_trace() -> Iterator[Figure]:
         client.operate("status", wait=True)
         size = _write_large_trace(root / "trace.zip", 500 * _MB)
         daemon = stores.daemon_of(client)
-        before = _megabytes(daemon)
+        before = megabytes(daemon)
 
         def ingest() -> None:
             assert client.operate("ingest", paths=["trace.zip"])["added"] == 1
@@ -67,7 +67,7 @@ def large_trace() -> Iterator[Figure]:
     yield Figure("Memory that a 500 MB trace adds", added, " MB", detail, most=100)
 
 
-def _megabytes(daemon: psutil.Process) -> float:
+def megabytes(daemon: psutil.Process) -> float:
     total = daemon.memory_info().rss
     for child in daemon.children():
         with suppress(psutil.NoSuchProcess):
@@ -84,7 +84,7 @@ def _peak(daemon: psutil.Process, action: Callable[[], None]) -> float:
     with ThreadPoolExecutor(1) as other:
         running = other.submit(action)
         while not running.done():
-            peak = max(peak, _megabytes(daemon))
+            peak = max(peak, megabytes(daemon))
             time.sleep(0.01)
         running.result()
     return peak

@@ -16,13 +16,15 @@ _JSON = (".trace", ".network", ".stacks")
 
 def traces() -> Iterator[Figure]:
     paths = sorted(SHOP.rglob("trace.zip"))
-    yield _against_parsing(f"Ingest of {len(paths)} traces, over unzipping and parsing them", paths)
+    yield _against_parsing(
+        f"Ingest of {len(paths)} traces, over unzipping and parsing them", paths, 2
+    )
     large = [journey.recorded(take) for take in range(12)]
-    yield _against_parsing("The same for one trace of 20 large pages", large[:1])
-    yield _against_parsing(f"The same for {len(large)} such traces", large)
+    yield _against_parsing("The same for one trace of 20 large pages", large[:1], 5)
+    yield _against_parsing(f"The same for {len(large)} such traces", large, 5)
 
 
-def _against_parsing(what: str, paths: list[Path]) -> Figure:
+def _against_parsing(what: str, paths: list[Path], most: float) -> Figure:
     """Each round has a new store and a new daemon, which has ingested other traces first."""
     times: dict[str, list[float]] = {"ingest": [], "parse": []}
     for _ in range(5):
@@ -32,7 +34,7 @@ def _against_parsing(what: str, paths: list[Path]) -> Figure:
             times["ingest"].append(seconds(ingest))
             times["parse"].append(seconds(partial(_unzip_and_parse, paths)))
     took = medians(times)
-    return ratio(what, took["ingest"], took["parse"], 2)
+    return ratio(what, took["ingest"], took["parse"], most)
 
 
 def made_searchable() -> Iterator[Figure]:

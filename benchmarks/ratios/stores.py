@@ -22,8 +22,11 @@ from msgspec.structs import replace
 
 from benchmarks.ratios import application
 from qamem.client import Memory as Client
+from qamem.client import launch
+from qamem.client.location import Address
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.workspace import Workspace
+from qamem.dolt_schema import open_store
 from qamem.domain.base import Record, sealed
 from qamem.evidence import read_artefacts
 
@@ -68,6 +71,31 @@ def built(recipe: Recipe) -> Path:
     return root
 
 
+def without_rollups(name: str, tests: int, attempts: int) -> Path:
+    """A workspace with only a store: a commit for each daily run of the suite. 1 in 47 fails."""
+    root = CACHE / name
+    whole = root / ".qamem" / "built"
+    if whole.exists():
+        return root
+    print(f"Building {name}, once", file=sys.stderr)
+    shutil.rmtree(root, ignore_errors=True)
+    _check_out(root, tests)
+    passes, views = _read(root, range(tests))
+    failures, more_views = _read(root, range(tests), failing=True)
+    with closing(open_store(root / ".qamem")) as store:
+        records = views + more_views
+        for attempt in range(attempts):
+            day, test = divmod(attempt, tests)
+            records += _run_at(
+                day * 1440 + test, (passes if (attempt + 1) % 47 else failures)[test]
+            )
+            if test == tests - 1 or attempt == attempts - 1:
+                store.commit(records, "Ingest a run of the suite", application.at(day * 1440))
+                records = []
+    whole.touch()
+    return root
+
+
 @contextmanager
 def scratch(tests: int = 1, copy_of: Path | None = None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="qamem-bench-") as folder:
@@ -103,6 +131,12 @@ def daemon_of(client: Client) -> psutil.Process:
     return psutil.Process(client.operate("status")["daemon"]["pid"])
 
 
+def started(client: Client) -> psutil.Process:
+    """Its daemon, without waiting for the store to open."""
+    client.tools()
+    return psutil.Process(launch.holder(Address(client.root)))
+
+
 def postgres_of(client: Client) -> str:
     """The DSN of the daemon's private server."""
     words = psutil.Process(client.operate("status")["index"]["postgresPid"]).cmdline()
@@ -123,11 +157,11 @@ def _check_out(root: Path, tests: int) -> None:
         subprocess.run([*git, *words.split()], check=True)
 
 
-def _read(memory: Memory, tests: range, *, failing: bool = False) -> tuple[list, list[Record]]:
+def _read(root: Path, tests: range, *, failing: bool = False) -> tuple[list, list[Record]]:
     """Each test's observations (its capture, and the checkout's witness), and all their views."""
     with tempfile.TemporaryDirectory() as folder:
         application.write_captures(Path(folder), [(test, test) for test in tests], failing=failing)
-        harvest = read_artefacts([Path(folder)], memory.workspace.root)
+        harvest = read_artefacts([Path(folder)], root)
     witnesses = sorted(harvest.witnesses, key=lambda witness: witness.at)
     return list(zip(harvest.observations, witnesses, strict=True)), [*harvest.views]
 
@@ -138,7 +172,9 @@ def _run_at(minute: int, observations: Iterable) -> list[Record]:
 
 def _pass_twice(memory: Memory, tests: int) -> None:
     for start in range(0, tests, _RUNS_AT_ONCE // 2):
-        runs, records = _read(memory, range(start, min(start + _RUNS_AT_ONCE // 2, tests)))
+        runs, records = _read(
+            memory.workspace.root, range(start, min(start + _RUNS_AT_ONCE // 2, tests))
+        )
         for minute, run in enumerate(runs * 2, 2 * start):
             records += _run_at(minute, run)
         memory.commit(records, "Ingest two passes")
@@ -146,8 +182,8 @@ def _pass_twice(memory: Memory, tests: int) -> None:
 
 def _run_daily(memory: Memory, tests: int, steps: int) -> None:
     """One run in 47 fails, so that every test does now and then."""
-    passes, views = _read(memory, range(tests))
-    failures, _ = _read(memory, range(tests), failing=True)
+    passes, views = _read(memory.workspace.root, range(tests))
+    failures, _ = _read(memory.workspace.root, range(tests), failing=True)
     minute = 0
     while steps > 0:
         records = list(views)
@@ -161,7 +197,7 @@ def _run_daily(memory: Memory, tests: int, steps: int) -> None:
 
 
 def _commit_each_run(memory: Memory, tests: int, commits: int) -> None:
-    runs, views = _read(memory, range(tests))
+    runs, views = _read(memory.workspace.root, range(tests))
     for minute in range(commits):
         memory.commit([*_run_at(minute, runs[minute % tests]), *views], "Ingest 1 run")
         views = []
