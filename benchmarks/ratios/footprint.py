@@ -10,7 +10,6 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
@@ -39,7 +38,7 @@ def at_scale() -> Iterator[Figure]:
         for number in (20_000, 50_000, 50_000):
             for call in islice(calls, number):
                 call()
-            sizes.append(megabytes(daemon))
+            sizes.append(stores.megabytes(daemon))
         yield Figure("Daemon memory at 100,000 learnings", max(sizes), " MB", "resident", most=450)
         detail = ", ".join(f"{size:.1f}" for size in sizes) + " MB at 20, 70 and 120 thousand"
         yield Figure("Growth over 100,000 calls", sizes[-1] - sizes[0], " MB", detail, most=2)
@@ -57,7 +56,7 @@ def large_trace() -> Iterator[Figure]:
         client.operate("status", wait=True)
         size = _write_large_trace(root / "trace.zip", 500 * _MB)
         daemon = stores.daemon_of(client)
-        before = megabytes(daemon)
+        before = stores.megabytes(daemon)
 
         def ingest() -> None:
             assert client.operate("ingest", paths=["trace.zip"])["added"] == 1
@@ -65,14 +64,6 @@ def large_trace() -> Iterator[Figure]:
         added = _peak(daemon, ingest) - before
     detail = f"at its peak; {size / _MB:,.0f} MB unpacked"
     yield Figure("Memory that a 500 MB trace adds", added, " MB", detail, most=100)
-
-
-def megabytes(daemon: psutil.Process) -> float:
-    total = daemon.memory_info().rss
-    for child in daemon.children():
-        with suppress(psutil.NoSuchProcess):
-            total += child.memory_info().rss if child.exe() == daemon.exe() else 0
-    return total / _MB
 
 
 def _is_postgres(process: psutil.Process) -> bool:
@@ -84,7 +75,7 @@ def _peak(daemon: psutil.Process, action: Callable[[], None]) -> float:
     with ThreadPoolExecutor(1) as other:
         running = other.submit(action)
         while not running.done():
-            peak = max(peak, megabytes(daemon))
+            peak = max(peak, stores.megabytes(daemon))
             time.sleep(0.01)
         running.result()
     return peak

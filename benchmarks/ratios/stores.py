@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -129,6 +129,15 @@ def index_setting(index: bool):
 
 def daemon_of(client: Client) -> psutil.Process:
     return psutil.Process(client.operate("status")["daemon"]["pid"])
+
+
+def megabytes(daemon: psutil.Process) -> float:
+    """Resident, with any process that reads artefacts for it."""
+    total = daemon.memory_info().rss
+    for child in daemon.children():
+        with suppress(psutil.NoSuchProcess):
+            total += child.memory_info().rss if child.exe() == daemon.exe() else 0
+    return total / 1e6
 
 
 def started(client: Client) -> psutil.Process:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from benchmarks.ratios import application, footprint, stores
+from benchmarks.ratios import application, stores
 from benchmarks.ratios.figures import Figure, in_turns, medians, ratio, seconds
 from qamem.client import Memory as Client
 from tests.support.scenarios import Scenario
@@ -81,7 +81,7 @@ def at_150_000_attempts() -> Iterator[Figure]:
             """The daemon's peak memory during the work, and how long that took."""
             peaks["memory"], running = 0.0, other.submit(seconds, work)
             while not running.done():
-                peaks["memory"] = max(peaks["memory"], footprint.megabytes(daemon))
+                peaks["memory"] = max(peaks["memory"], stores.megabytes(daemon))
                 with suppress(FileNotFoundError):
                     peaks["wal"] = max(peaks["wal"], wal.stat().st_size / _MB)
                 time.sleep(0.05)
