@@ -41,6 +41,7 @@ lint: environment
 
 reference: environment
 	$(BIN)/python -m tests.support.reference
+	$(BIN)/python -P scripts/recorder_rules.py
 
 screenshot: parts
 	$(BIN)/python -P scripts/screenshot.py

@@ -14,9 +14,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from qamem.client import location
+from qamem.client.capture.rules import RULES
 from qamem.client.text import decode
 from qamem.client.wire import SWITCHES
 
+_EXIT_SECONDS = 2  # a runner that has no more to do is gone by then
 _CLAIM_SECONDS = 5  # a folder is made before it is locked
 
 
@@ -40,8 +42,19 @@ def claimed(root: str) -> Iterator[Path]:
         yield folder
     finally:
         with contextlib.suppress(OSError):
+            (folder / RULES["roundEnded"]).unlink(missing_ok=True)
             folder.rmdir()
         os.close(descriptor)
+
+
+def take_ended_round(folder: Path) -> bool:
+    """Whether a runner ended a round of tests a while ago, as in watch mode. True once for each."""
+    with contextlib.suppress(OSError):
+        mark = folder / RULES["roundEnded"]
+        if time.time() - mark.stat().st_mtime > _EXIT_SECONDS:
+            mark.unlink()
+            return True
+    return False
 
 
 def waiting(root: str | Path, own: str | None = None) -> list[Path]:
@@ -56,6 +69,7 @@ def tidy(root: str | Path) -> None:
     for run in folder_of(root).glob("run-*"):
         with contextlib.suppress(OSError):
             if time.time() - run.stat().st_ctime > _CLAIM_SECONDS and not _is_claimed(run):
+                (run / RULES["roundEnded"]).unlink(missing_ok=True)
                 run.rmdir()
 
 

@@ -1,4 +1,4 @@
-"""Taking secrets out of a whole history.
+"""Taking secrets, or all data, out of a whole history.
 
 A record's key is a digest of its content, so a record that loses a secret gets a new key, and so
 does every record that names it, by key or by run id. Keys cannot name each other in a circle, so
@@ -7,7 +7,7 @@ going over the records until nothing changes comes to an end.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 from msgspec.structs import replace
@@ -23,26 +23,43 @@ _TELLING_START = 8
 _REFERENCE = re.compile(r"run_[0-9a-f]{12}|\w+-[0-9a-f]{16}")
 
 
+class Rule(Protocol):
+    """What else to take out."""
+
+    def record(self, record: Record) -> Record: ...
+
+    def text(self, text: str) -> str: ...
+
+
 class Redaction:
     """`records` and `messages` count those that held a secret, once `of` has run."""
 
-    def __init__(self, secrets: Sequence[str]) -> None:
-        if not secrets or any(len(s) < _SHORTEST or s.lower() in REDACTED.lower() for s in secrets):
+    def __init__(
+        self, secrets: Sequence[str], rule_for: Callable[[list[Record]], Rule] | None = None
+    ) -> None:
+        is_too_short = any(len(s) < _SHORTEST or s.lower() in REDACTED.lower() for s in secrets)
+        if is_too_short or not (secrets or rule_for):
             raise UsageError(f"Give each secret whole. It needs {_SHORTEST} characters or more.")
         forms = sorted({form for s in secrets for form in encodings(s)}, key=len, reverse=True)
-        self.pattern = re.compile("|".join(map(re.escape, forms)), re.IGNORECASE)
+        self.pattern = re.compile("|".join(map(re.escape, forms)) or "(?!)", re.IGNORECASE)
+        self._rule_for = rule_for
         self._long = [secret for secret in secrets if len(secret) > _TELLING_START]
         self._renamed: dict[str, str] = {}
         self.records = self.messages = 0
 
     def of(self, chapters: Sequence[Chapter]) -> list[Chapter]:
         originals = [record for chapter in chapters for record in chapter.records]
-        scrubbed = {record.key: self._rewritten(record, self._scrub) for record in originals}
+        rule = self._rule_for(originals) if self._rule_for else None
+        scrubbed = {}
+        for record in originals:
+            kept = self._rewritten(rule.record(record) if rule else record, self._scrub)
+            scrubbed[record.key] = record if kept == record else kept
         self.records = sum(scrubbed[record.key] is not record for record in originals)
         final = self._rekeyed(originals, scrubbed)
         result = []
         for chapter in chapters:
             message = self._scrub(chapter.commit.message)
+            message = rule.text(message) if rule else message
             tags = [tag for tag in chapter.tags if not self.pattern.search(tag)]
             self.messages += (message, tags) != (chapter.commit.message, chapter.tags)
             result.append(

@@ -58,7 +58,7 @@ class LocatorScope(Value, frozen=True):
 
 
 class Step(Value, frozen=True):
-    """One call of a test. What it typed is not kept."""
+    """One call of a test. A placeholder stands for any data in its locator or its check."""
 
     action: str  # JavaScript's name for it: goto, click, fill, expect, waitForTimeout
     ok: bool
@@ -155,9 +155,13 @@ class Attempt(Dated, frozen=True, kw_only=True):
     # What the browser was given first: storage_state, cookies, init_script, http_credentials.
     preconditions: tuple[str, ...] = ()
 
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return (self.failure, *self.later_failures) if self.failure else ()
+
 
 class Observation(Attempt, frozen=True, kw_only=True):
-    """What one artefact says of one attempt. It is the same wherever the artefact is read."""
+    """What one artefact says of one attempt."""
 
     source: Source
     # Where an artefact gives only an estimate of `at`: the span in which the attempt must lie.

@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import click
@@ -12,8 +13,10 @@ from qamem.cli.app import App, json_option, pass_app
 @pass_app
 def command(app: App, paths: tuple[str, ...]) -> None:
     """Store the runs in traces, reports, run records or folders of them."""
+    # The tests may have run in this environment, and shown its values.
+    variables = {name: text for name, text in os.environ.items() if (name + text).isprintable()}
     with output.progress("Reading"):
-        result = app.memory.operate("ingest", paths=[app.path(path) for path in paths])
+        result = app.memory.operate("ingest", paths=[*map(app.path, paths)], variables=variables)
     app.show(result, _render)
     if result["rejected"]:
         raise SystemExit(1)

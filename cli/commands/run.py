@@ -1,4 +1,4 @@
-"""`qamem run`: the command runs as it would have, and only afterwards is the daemon needed.
+"""`qamem run`: the command runs as it would have, and never waits for the daemon.
 
 Whatever goes wrong on qamem's side is one line on stderr. The exit status is always the command's.
 """
@@ -8,7 +8,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,6 +19,7 @@ from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
 from qamem.client import injection, spool
 
+_LOOK_SECONDS = 1
 _FORWARDED = (
     signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2,
 )  # fmt: skip
@@ -36,7 +38,6 @@ def command(app: App, words: tuple[str, ...]) -> None:
     """
     with contextlib.ExitStack() as stack:
         folder = environment = None
-        stored: dict[str, Any] = {"added": 0, "duplicates": 0, "rejected": [], "commit": None}
         try:
             if spool.is_writing_enabled(app.memory.root):
                 folder = stack.enter_context(spool.claimed(app.memory.root))
@@ -46,16 +47,20 @@ def command(app: App, words: tuple[str, ...]) -> None:
                 output.warn("qamem: writing is switched off, so this run is not recorded.")
         except Exception as fault:
             output.warn(f"qamem: this run is not recorded: {fault}")
-        status = _run(words, environment, sys.stderr if app.json else None)
-        if folder and environment:
-            with contextlib.suppress(OSError):  # stderr itself may be gone by now
-                stored |= _deliver(app, folder)
+        delivery = _Delivery(app, folder if environment else None)
+        status = _run(words, environment, sys.stderr if app.json else None, delivery.after_a_round)
+        delivery.at_the_end()
     if app.json:
-        output.json_value(stored | {"status": status})
+        output.json_value(delivery.stored | {"status": status})
     raise SystemExit(status)
 
 
-def _run(words: tuple[str, ...], environment: Mapping[str, str] | None, out: TextIO | None) -> int:
+def _run(
+    words: tuple[str, ...],
+    environment: Mapping[str, str] | None,
+    out: TextIO | None,
+    meanwhile: Callable[[], None],
+) -> int:
     """The exit status, as a shell would report it."""
     try:
         child = subprocess.Popen(words, env=environment, stdout=out, close_fds=False)
@@ -69,7 +74,11 @@ def _run(words: tuple[str, ...], environment: Mapping[str, str] | None, out: Tex
             child.send_signal(number)
 
     previous = {number: signal.signal(number, forward) for number in _FORWARDED}
-    status = child.wait()
+    with ThreadPoolExecutor(1) as waiter:
+        ended = waiter.submit(child.wait)
+        while not wait([ended], _LOOK_SECONDS).done:
+            meanwhile()
+    status = ended.result()
     for number, handler in previous.items():
         signal.signal(number, handler)
     return status if status >= 0 else 128 - status
@@ -82,27 +91,52 @@ def _is_in_foreground() -> bool:
     return False
 
 
-def _deliver(app: App, folder: Path) -> dict[str, Any]:
-    recorded = len(list(folder.glob("*.json")))
-    try:
-        with output.progress("Storing"):
-            result = app.memory.operate("deliver", own=folder.name)
-    except (Exception, KeyboardInterrupt) as fault:
-        output.warn(
-            f"qamem: {output.count(recorded, 'run')} not stored yet. {fault}\n"
-            f"They are kept in {folder.parent}, for the next `qamem run` or daemon start."
-        )
-        return {}
-    for refusal in result["rejected"]:
-        output.warn(f"qamem: {refusal['path']}: {refusal['reason']}")
-    for note in result["notes"]:
-        output.warn(f"qamem: {note}")
-    if result["commit"]:
-        stored = output.count(result["added"] + result["enriched"], "run")
-        click.echo(f"qamem: stored {stored} in commit {result['commit'][:8]}.", err=True)
-    if not recorded:
-        output.warn(
-            "qamem: no browser test was recorded. If one ran, something on the way replaced "
-            "PYTHONPATH or PW_TEST_REPORTER: see `qamem capture install --help`."
-        )
-    return result
+class _Delivery:
+    """Stores a command's captures: when it ends, and in watch mode after each round."""
+
+    def __init__(self, app: App, folder: Path | None) -> None:
+        self.stored: dict[str, Any] = {"added": 0, "duplicates": 0, "rejected": [], "commit": None}
+        self._app = app
+        self._folder = folder
+        self._recorded = 0
+
+    def after_a_round(self) -> None:
+        if self._folder and spool.take_ended_round(self._folder):
+            with contextlib.suppress(OSError):
+                self._deliver(self._folder, contextlib.nullcontext())  # the runner has the terminal
+
+    def at_the_end(self) -> None:
+        if self._folder is None:
+            return
+        with contextlib.suppress(OSError):  # stderr itself may be gone by now
+            if self._deliver(self._folder, output.progress("Storing")) and not self._recorded:
+                output.warn(
+                    "qamem: no browser test was recorded. If one ran, something on the way "
+                    "replaced PYTHONPATH or PW_TEST_REPORTER: see `qamem capture install --help`."
+                )
+
+    def _deliver(self, folder: Path, progress: contextlib.AbstractContextManager[object]) -> bool:
+        waiting = len(list(folder.glob("*.json")))
+        self._recorded += waiting
+        try:
+            with progress:
+                result = self._app.memory.operate("deliver", own=folder.name)
+        except (Exception, KeyboardInterrupt) as fault:
+            output.warn(
+                f"qamem: {output.count(waiting, 'run')} not stored yet. {fault}\n"
+                f"They are kept in {folder.parent}, until a daemon can store them."
+            )
+            return False
+        for refusal in result["rejected"]:
+            output.warn(f"qamem: {refusal['path']}: {refusal['reason']}")
+        for note in result["notes"]:
+            output.warn(f"qamem: {note}")
+        if result["commit"]:
+            stored = output.count(result["added"] + result["enriched"], "run")
+            click.echo(f"qamem: stored {stored} in commit {result['commit'][:8]}.", err=True)
+        commit = result.pop("commit") or self.stored["commit"]
+        sums = {
+            k: self.stored[k] + value if k in self.stored else value for k, value in result.items()
+        }
+        self.stored = sums | {"commit": commit}
+        return True

@@ -10,8 +10,9 @@ on it adds no frame to a stack, so errors and step locations stay as they were.
     recording.cjs            | recording.py one attempt's events, and the scripts on its stacks
     spool.cjs                | spool.py     one file for each attempt
     page.js, rules.json                     shared: the script in the page, and the allow-lists
+    secret_rules.json                       generated from `domain.privacy`
 
-They only write down what happened. `evidence.capture` decides what it means.
+They only write down what happened. `domain.timeline` decides what it means.
 
 This folder is copied into other environments under the name `qamem_capture`. So it imports
 nothing else of qamem, and its Python runs on 3.8.

@@ -57,6 +57,8 @@ def _tap(connection: Any, session: Session) -> Tap:
                 connection._loop.call_later(RULES["lookMs"] / 1000, release)
                 return
         release()
+        with _guarded(session):
+            tap.went_out(message)
 
     setattr(owner, name, tapped_send)
     return tap

@@ -1,13 +1,13 @@
 """A pytest plugin that records each attempt of a browser test. It prints nothing unless it fails.
 
 An attempt runs from its set-up to its teardown's report, so a rerun is an attempt of its own.
-Under xdist each worker writes its own files, and tells the controller its secrets as it ends.
+Under xdist each worker writes its own files.
 """
 
 from __future__ import annotations
 
 import importlib.util
-import json
+import traceback
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +15,8 @@ from typing import Any
 import pytest
 
 from .connections import tap_connections
-from .recording import Recording, Session, now
+from .recording import Recording, Session, is_script, now
+from .rules import RULES
 from .spool import Spool
 
 _NAME = "qamem-recorder"
@@ -54,6 +55,8 @@ class _Recorder:
         with self._guarded():
             if self._item:
                 self._judge(result.get_result(), call)
+                is_set_up = call.when == "setup" and result.get_result().passed
+                self._session.recording.part = None if is_set_up else "cleanup"
                 if call.when == "teardown":
                     self._write()
 
@@ -63,22 +66,9 @@ class _Recorder:
                 self._outcome["status"] = "interrupted"
                 self._write()
 
-    def pytest_sessionfinish(self) -> None:
-        with self._guarded():
-            if hasattr(self._config, "workeroutput"):
-                # As ASCII, because xdist cannot send a lone surrogate.
-                self._config.workeroutput[_NAME] = json.dumps([*self._session.redaction.secrets])
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_testnodedown(self, node: object) -> None:
-        with self._guarded():
-            told = getattr(node, "workeroutput", {}).pop(_NAME, "[]")
-            self._session.redaction.secrets.update(json.loads(told))
-
     def pytest_unconfigure(self) -> None:
         with self._guarded():
             if self._spool and not hasattr(self._config, "workerinput"):
-                self._spool.scrub_again(self._session.redaction)
                 self._spool.close()
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")
         if self._fault and terminal:
@@ -102,8 +92,13 @@ class _Recorder:
         recording = self._session.recording
         if item is None or self._spool is None:
             return
-        if not recording.events and _BROWSER_FIXTURES.isdisjoint(getattr(item, "fixturenames", ())):
+        fixtures = getattr(item, "fixturenames", ())
+        if not recording.events and _BROWSER_FIXTURES.isdisjoint(fixtures):
             return
+        # Even a page that is only opened leaves an event, unless Playwright has moved what we tap.
+        page = (getattr(item, "funcargs", None) or {}).get("page")
+        if not recording.events and type(page).__module__.startswith("playwright."):
+            recording.faults.add(RULES["noCalls"])
         browser = getattr(getattr(item, "callspec", None), "params", {}).get("browser_name", "")
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         base_url = self._config.getoption("base_url", None)
@@ -131,11 +126,14 @@ class _Recorder:
 
 
 def _messages(error: BaseException) -> list[str]:
-    """Without the traceback, whose source lines and locals may hold what was typed."""
+    """With the line that threw it, but not the traceback, which may show what was typed."""
     grouped = getattr(error, "exceptions", None)
     if isinstance(grouped, tuple):
         return [message for each in grouped for message in _messages(each)]
-    return [f"{type(error).__name__}: {error}"]
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [(frame.f_code.co_filename, line) for frame, line in frames]
+    thrown_at = [f"\n    at {file}:{line}:0" for file, line in places if is_script(file)]
+    return [f"{type(error).__name__}: {error}" + "".join(thrown_at[-1:])]
 
 
 def _without(browser: str, name: str) -> str:

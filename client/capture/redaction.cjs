@@ -3,95 +3,164 @@
 // A distinctive value goes everywhere. A plain word goes from text, but not from a URL or an id,
 // where it means something else. A stock value such as "admin" stays: the holes would spell it out.
 'use strict';
-
 const rules = require('./rules.json');
+const secrets = require('./secret_rules.json');
 
-const SECRET_NAME = new RegExp(rules.secretName, 'i');
-const SECRET_VARIABLE = new RegExp(rules.secretVariable, 'i');
-const PATTERNS = rules.secretPatterns.map((pattern) => new RegExp(pattern, 'gi'));
-const PLAIN = new RegExp(rules.plainWords);
+const IS = Object.fromEntries(Object.entries(secrets.exactCase).map(([name, source]) => [name, new RegExp(source)]));
+const WORTH_A_LOOK = new RegExp(secrets.worthALook, 'i');
+const finder = (source, flags = 'i') => new RegExp(source, `dg${flags}`);
+const PATTERNS = secrets.patterns.map(([sign, group]) => [new RegExp(sign, 'i'), group.map((each) => finder(each))]);
+const SHAPES = finder(IS.shapes.source, '');
+const IN_ERRORS = secrets.inErrors.map((each) => finder(each));
+const TOKENS_IN_A_PATH = finder(IS.tokenInAPath.source, '');
+const WORD_BREAKS = new RegExp(IS.wordBreak, 'g');
 const COLOUR = /\x1b\[[0-9;]*m/g;
-// What is not known to be a password must look like a token, or "en-GB" would be a secret.
-const TOKEN_LENGTH = 8;
+
+const wordsOf = (name) => name.slice(-200).replace(WORD_BREAKS, ' ').trim().toLowerCase();
+const isSecretName = (name) => IS.secretName.test(wordsOf(name));
 
 class Redaction {
-  constructor() {
-    this.secrets = new Set();
-    this.typed = new Map(); // what was typed, and into which selector
-    for (const [name, value] of Object.entries(process.env))
-      if (SECRET_VARIABLE.test(name)) this.addCredentials(value, /passw/i.test(name) ? name : 'token');
-  }
+  lasting = new Map(); // a spelling of a variable's value: what stands for it
+  recent = new Map(); // the same for the secrets used last, so that a long run costs no more
+  variables = new Map();
+  entered = new Map(); // what this attempt typed or sent: its field
 
-  add(secret) {
-    if (secret.trim().length < 4 || rules.stockValues.includes(secret.toLowerCase())) return;
+  add(value, mark = secrets.redacted) {
+    const secret = value.trim();
+    if (secret.length < secrets.shortest || secrets.stock.includes(secret.toLowerCase())) return;
+    const known = mark === secrets.redacted ? this.recent : this.lasting;
     const form = new URLSearchParams({ '': secret }).toString().slice(1);
-    for (const spelling of [secret, JSON.stringify(secret).slice(1, -1), form, form.replace(/\+/g, '%20')])
-      this.secrets.add(spelling);
+    for (const spelling of [secret, JSON.stringify(secret).slice(1, -1), form, form.replace(/\+/g, '%20')]) {
+      known.delete(spelling);
+      known.set(spelling, mark);
+    }
   }
 
-  addToken(value) {
-    if (value.length >= TOKEN_LENGTH && !PLAIN.test(value)) this.add(value.replace(/^(Bearer|Basic) /i, ''));
+  typed(value, into = '') {
+    this.entered.set(value, into);
+    if (IS.secretField.test(wordsOf(into))) this.add(value);
   }
 
-  addTyped(text, selector = '') {
-    this.typed.set(text, selector);
-    if (SECRET_NAME.test(selector)) this.add(text);
+  /** Options, a storage state, headers or the body of a request, however they are nested. */
+  data(value, name = '') {
+    if (name === 'jsonData' && typeof value === 'string') return this.body(value);
+    if (typeof value === 'string' && isSecretName(name)) return this.add(value.replace(/^Bearer /, ''));
+    if (Array.isArray(value)) return value.forEach((item) => this.data(item, name));
+    if (value?.constructor !== Object) return;
+    if (typeof value.name === 'string' && typeof value.value === 'string') {
+      if (name === 'cookies' || name === 'localStorage') this.cookie(value.name, value.value);
+      else this.header(value.name, value.value);
+    }
+    for (const [key, item] of Object.entries(value)) this.data(item, key);
   }
 
-  /** Learn from headers, cookies, credentials and request bodies, however they are nested. */
-  addCredentials(data, key = '') {
-    if (key === 'jsonData' && typeof data === 'string') return this.addCredentials(JSON.parse(data));
-    if (typeof data === 'string' && SECRET_NAME.test(key))
-      return /passw/i.test(key) ? this.add(data) : this.addToken(data);
-    if (Array.isArray(data)) return data.forEach((item) => this.addCredentials(item, key));
-    if (data?.constructor !== Object) return;
-    if (typeof data.name === 'string' && typeof data.value === 'string')
-      return this.addCredentials(data.value, key === 'cookies' ? key : data.name);
-    for (const [name, value] of Object.entries(data)) this.addCredentials(value, name);
+  body(json) {
+    this.data(JSON.parse(json, (key, value) => {
+      if (typeof value === 'string') this.entered.set(value, key);
+      return value;
+    }));
   }
 
-  /** The URL without its credentials and query, which are learned on the way. */
+  header(name, value) {
+    if (name.toLowerCase() !== 'cookie') return isSecretName(name) && this.add(value.split(' ').at(-1));
+    for (const [, key, content] of value.matchAll(/([^=; ]+)=([^;]*)/g)) this.cookie(key, content);
+  }
+
+  cookie(name, value) {
+    if (IS.opaque.test(value) || (isSecretName(name) && !IS.plain.test(value))) this.add(value);
+  }
+
+  url(url, mark) {
+    for (const [start, end] of spansIn(url)) this.add(url.slice(start, end), mark);
+  }
+
+  /** A test may load or set variables at any time, so this is asked after each one. */
+  environment(variables) {
+    for (const [name, value] of Object.entries(variables)) {
+      if (this.variables.get(name) === value || IS.shellVariable.test(name)) continue;
+      this.variables.set(name, value);
+      const mark = `\${${name.replace(/\W/g, '_').slice(0, 60)}}`;
+      const isSetting = value.length < secrets.shortestInAVariable
+        || IS.toolVariable.test(name) || IS.setting.test(value) || IS.plain.test(value);
+      if (value.includes('://')) {
+        this.url(value, mark);
+        for (const [, token] of value.matchAll(TOKENS_IN_A_PATH)) this.add(token, mark);
+      } else if (isSecretName(name) || !isSetting) {
+        this.add(value, mark);
+      }
+    }
+  }
+
+  /** The URL without its credentials and most of its query, which are learned on the way. */
   address(url) {
-    for (const [, name, value] of url.matchAll(/[?&#]([^=&#?]+)=([^&#]*)/g))
-      if (SECRET_NAME.test(name)) this.addToken(value);
     if (/^(data|blob|javascript):/i.test(url)) return 'about:blank';
-    return url.replace(/\/\/[^/?#]*@/, '//').replace(/\?[^#]*/g, '').replace(/#[^/].*=.*/, '');
-  }
-
-  /** A function that scrubs any JSON value of all that is known by now. */
-  scrubber() {
-    const secrets = [...this.secrets].sort((a, b) => b.length - a.length);
-    const distinctive = new RegExp(anyOf(secrets.filter((secret) => !PLAIN.test(secret))), 'g');
-    const plain = anyOf(secrets.filter((secret) => PLAIN.test(secret)));
-    const asWord = new RegExp(`(?<![A-Za-z0-9])(?:${plain})(?![A-Za-z0-9])`, 'g');
-    const quoted = new RegExp(`(?<=['"])(?:${plain})(?=\\\\*['"])`, 'g');
-
-    const scrub = (value, key) => {
-      if (Array.isArray(value)) return value.map((item) => scrub(item, key));
-      if (value && typeof value === 'object')
-        return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, scrub(item, name)]));
-      if (typeof value !== 'string' || rules.neverSecret.includes(key)) return value;
-      let text = value.replace(COLOUR, '').replace(distinctive, rules.redacted);
-      for (const pattern of PATTERNS) text = text.replace(pattern, `$1${rules.redacted}`);
-      if (rules.names.includes(key)) return text;
-      return text.replace(key === 'selector' ? quoted : asWord, rules.redacted);
-    };
-    return scrub;
-  }
-
-  /** A capture's JSON, without what was learned after it was scrubbed, or by another process. */
-  scrubAgain(json) {
-    if (![...this.secrets].some((secret) => json.includes(JSON.stringify(secret).slice(1, -1)))) return json;
-    const capture = JSON.parse(json);
-    const seen = Object.fromEntries(rules.scrubbed.map((key) => [key, capture[key]]));
-    return JSON.stringify({ ...capture, ...this.scrubber()(seen) });
+    this.url(url);
+    const isKept = (pair) => IS.wordInAQuery.test(pair) && !isSecretName(pair.split('=')[0]);
+    const words = (_, query) => query.split('&').filter(isKept).join('&').replace(/^(?=.)/, '?');
+    return url.replace(/\/\/[^/?#]*@/, '//').replace(/#[^/!].*=.*/, '').replace(/\?([^#]*)/g, words);
   }
 
   /** A check that a field holds what was typed would repeat it. */
   repeatsTyping({ expression, expressionArg, selector, expectedText = [] }) {
-    if (expression === 'to.have.value' || expressionArg === 'value') return true;
-    return !!selector && expectedText.some(({ string }) => this.typed.get(string) === selector);
+    const isOfAField = /^to\.have\.values?$/.test(expression) || expressionArg === 'value';
+    for (const { string } of isOfAField ? expectedText : []) if (string) this.typed(string, selector);
+    return isOfAField || (!!selector && expectedText.some(({ string }) => this.entered.get(string) === selector));
   }
+
+  /** An attempt's JSON values without secrets, and with the `entered` values that they show anyway. */
+  scrubbed(content) {
+    const json = JSON.stringify(content);
+    const shown = ([spelling]) => json.includes(JSON.stringify(spelling).slice(1, -1));
+    const scrub = scrubber(new Map([...this.recent, ...this.lasting].filter(shown)));
+    const result = scrub(content);
+    const letters = this.entered.size ? lettersOf(JSON.stringify(result)) : '';
+    const isShown = ([value]) => lettersOf(value).length > 2 && letters.includes(lettersOf(value));
+    const entered = [...this.entered].filter((pair) => isShown(pair) && scrub(pair[0]) === pair[0]);
+    this.entered.clear();
+    this.recent = new Map([...this.recent].slice(-rules.mostSecrets));
+    return entered.length ? { ...result, entered: scrub(entered, 'selector') } : result;
+  }
+}
+
+function scrubber(marks) {
+  const spellings = [...marks.keys()].sort((a, b) => b.length - a.length);
+  const distinctive = new RegExp(anyOf(spellings.filter((each) => !IS.plain.test(each))), 'g');
+  const plain = anyOf(spellings.filter((each) => IS.plain.test(each)));
+  const asWord = new RegExp(`(?<![A-Za-z0-9])(?:${plain})(?![A-Za-z0-9])`, 'g');
+  const quoted = new RegExp(`(?<=['"])(?:${plain})(?=\\\\*['"])`, 'g');
+  const mark = (found) => marks.get(found);
+  const scrub = (value, key) => {
+    if (rules.neverSecret.includes(key)) return value;
+    if (Array.isArray(value)) return value.map((item) => scrub(item, key));
+    if (value && typeof value === 'object')
+      return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, scrub(item, name)]));
+    if (typeof value !== 'string' || value.length < secrets.shortest) return value;
+    const known = value.replace(COLOUR, '').replace(distinctive, mark);
+    const text = without(spansIn(known, rules.errors.includes(key) ? IN_ERRORS : []), known);
+    return rules.names.includes(key) ? text : text.replace(key === 'selector' ? quoted : asWord, mark);
+  };
+  return scrub;
+}
+
+/** Each pattern captures the secret alone, as its last group that matched. */
+function spansIn(text, more = []) {
+  if (!WORTH_A_LOOK.test(text)) return [];
+  const patterns = [...PATTERNS.flatMap(([sign, group]) => (sign.test(text) ? group : [])), SHAPES, ...more];
+  return patterns.flatMap((pattern) => Array.from(text.matchAll(pattern), ({ indices }) => indices.filter(Boolean).at(-1)));
+}
+
+function without(spans, text) {
+  let kept = '';
+  let position = 0;
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    if (start >= position) kept += text.slice(position, start) + secrets.redacted;
+    position = Math.max(position, end);
+  }
+  return kept + text.slice(position);
+}
+
+function lettersOf(text) {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
 }
 
 function anyOf(texts) {

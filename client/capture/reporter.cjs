@@ -4,11 +4,11 @@
 // workers, which start after `onBegin`, and adds their recording to what it knows of the test.
 'use strict';
 
-const diagnostics = require('node:diagnostics_channel');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { Redaction } = require('./redaction.cjs');
+const rules = require('./rules.json');
 const { Spool } = require('./spool.cjs');
 
 class QamemReporter {
@@ -23,8 +23,6 @@ class QamemReporter {
       this.root = config.configFile ? path.dirname(config.configFile) : process.cwd();
       this.spool = Spool.open(this.root);
       if (!this.spool) return;
-      this.redaction = new Redaction();
-      this.learnFromWorkers();
       this.handover = fs.mkdtempSync(path.join(os.tmpdir(), 'qamem-capture-'));
       const original = process.env.NODE_OPTIONS ?? '';
       const preload = JSON.stringify(path.join(__dirname, 'worker.cjs'));
@@ -56,7 +54,7 @@ class QamemReporter {
         at: result.startTime.getTime(),
         durationMs: Math.max(0, Math.round(result.duration)),
         ...recording,
-      }, [spec, test.location.file, ...files], this.redaction);
+      }, [spec, test.location.file, ...files]);
     });
   }
 
@@ -66,19 +64,8 @@ class QamemReporter {
       process.env.NODE_OPTIONS = process.env.QAMEM_CAPTURE_NODE_OPTIONS;
       delete process.env.QAMEM_CAPTURE_HANDOVER;
       fs.rmSync(this.handover, { recursive: true, force: true });
-      this.spool.scrubAgain(this.redaction);
       this.spool.close();
     });
-  }
-
-  /** Playwright replaces a worker after each failure, so no one worker knows all of a run's secrets. */
-  learnFromWorkers() {
-    const learn = (message) => {
-      for (const secret of message?.qamemSecrets ?? []) this.redaction.secrets.add(secret);
-      delete message?.qamemSecrets;
-    };
-    this.children = diagnostics.channel('child_process');
-    this.children.subscribe(({ process: child }) => child.on('message', learn));
   }
 
   takeRecording(test, result) {
@@ -86,13 +73,17 @@ class QamemReporter {
     if (fs.existsSync(file)) {
       const recording = JSON.parse(fs.readFileSync(file, 'utf8'));
       fs.rmSync(file);
+      // The runner says that a page was driven, so a new Playwright has moved what the worker listens to.
+      if (!recording.events.some(({ tab }) => tab) && drivesAPage(result.steps)) recording.faults.push(rules.noCalls);
       return recording;
     }
     if (result.status === 'skipped') return {};
     // The worker died with the secrets that it knew, so no more than a headline is safe.
-    const scrub = this.redaction.scrubber();
-    const errors = result.errors.map((error) => scrub(error.message ?? '').split('\n')[0]);
-    return { errors, faults: ['the worker left no recording'] };
+    const redaction = new Redaction();
+    redaction.environment(process.env);
+    const errors = result.errors.map((error) => (error.message ?? '').split('\n')[0]);
+    const fault = errors.length ? 'the worker left no recording' : rules.noCalls;
+    return { ...redaction.scrubbed({ errors }), faults: [fault] };
   }
 
   /** An error thrown from a reporter would fail the run. */
@@ -104,6 +95,10 @@ class QamemReporter {
       this.hasWarned = true;
     }
   }
+}
+
+function drivesAPage(steps) {
+  return steps.some((step) => (step.category === 'pw:api' && /^(Navigate|page\.goto)/.test(step.title)) || drivesAPage(step.steps));
 }
 
 function baseUrlOf(test) {

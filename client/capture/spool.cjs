@@ -23,37 +23,24 @@ class Spool {
   }
 
   constructor({ folder, checkout, deliverFrom }) {
-    Object.assign(this, { folder, checkout, deliverFrom, written: [] });
+    Object.assign(this, { folder, checkout, deliverFrom, openedAt: Date.now() });
   }
 
   /** `files` are the scripts that the attempt used. */
-  write(attempt, files, redaction) {
-    const scripts = Object.fromEntries(files.filter(isScript).map((file) => [file, hashAsLoaded(file)]));
+  write(attempt, files) {
+    const scripts = Object.fromEntries(files.filter(isScript).map((file) => [file, hashAsLoaded(file, this.openedAt)]));
     const name = path.join(this.folder, `${attempt.at}-${crypto.randomUUID()}`);
     const capture = { format: rules.format, checkout: this.checkout, scripts, ...attempt };
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    save(name, redaction.scrubAgain(JSON.stringify(capture)));
-    this.written.push(name);
+    fs.writeFileSync(`${name}.part`, JSON.stringify(capture));
+    fs.renameSync(`${name}.part`, `${name}.json`);
   }
 
-  /** A page may show a secret that only a later test reveals to be one. */
-  scrubAgain(redaction) {
-    for (const name of this.written.filter((name) => fs.existsSync(`${name}.json`))) {
-      const before = fs.readFileSync(`${name}.json`, 'utf8');
-      const after = redaction.scrubAgain(before);
-      if (after !== before) save(name, after);
-    }
-  }
-
-  /** Under `qamem run`, delivery is that command's job. */
+  /** Under `qamem run`, delivery is that command's job. In watch mode it must be told when. */
   close() {
     if (this.deliverFrom) qamem(this.deliverFrom, 'deliver');
+    else if (process.env.QAMEM_CAPTURE) fs.writeFileSync(path.join(this.folder, rules.roundEnded), '');
   }
-}
-
-function save(name, json) {
-  fs.writeFileSync(`${name}.part`, json);
-  fs.renameSync(`${name}.part`, `${name}.json`);
 }
 
 function qamem(cwd, ...args) {
@@ -64,11 +51,11 @@ function isScript(file) {
   return path.isAbsolute(file) && !LIBRARY.test(file) && path.dirname(file) !== __dirname;
 }
 
-/** Null if the file has changed since this process began: what was loaded is then unknown. */
-function hashAsLoaded(file) {
+/** Null if the file has changed since the round began: what was loaded is then unknown. */
+function hashAsLoaded(file, began) {
   try {
     const content = fs.readFileSync(file, 'latin1');
-    if (fs.statSync(file).ctimeMs > performance.timeOrigin) return null;
+    if (fs.statSync(file).ctimeMs > began) return null;
     const plain = content.replace(/^\xef\xbb\xbf/, '').replaceAll('\r\n', '\n');
     return crypto.createHash('sha256').update(plain, 'latin1').digest('hex');
   } catch {

@@ -10,13 +10,11 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .recording import Session, now
-from .redaction import Redaction
 from .rules import RULES
 
 VARIABLE = "QAMEM_CAPTURE"
@@ -51,6 +49,8 @@ class Spool:
         recording = session.recording
         scripts = sorted({spec, *recording.files})
         seen = {**seen, "events": recording.events, "views": recording.views}
+        seen.update(failedRequests=recording.failed_requests, mocks=[*recording.mocks])
+        session.redaction.environment(os.environ)
         capture = {
             "format": RULES["format"],
             "checkout": self.checkout,
@@ -58,26 +58,23 @@ class Spool:
             "scripts": {file: self._hash_as_loaded(Path(file)) for file in scripts},
             "durationMs": max(now() - seen["at"], 0),
             "faults": sorted(recording.faults),
+            "viewport": recording.viewport,
+            "preconditions": [*recording.preconditions],
             **known,
             **session.redaction.scrubbed(seen),
         }
-        file = Path(self.folder, f"{seen['at']}-{uuid.uuid4()}.json")
+        file = Path(self.folder, f"{seen['at']:.0f}-{uuid.uuid4()}.json")
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _save(file, json.dumps(capture, ensure_ascii=False, separators=(",", ":")))
-
-    def scrub_again(self, redaction: Redaction) -> None:
-        """A page may show a secret that only a later test, or another worker, knows to be one."""
-        for file in Path(self.folder).glob("*.json") if redaction.secrets else ():
-            with suppress(FileNotFoundError):  # it has been delivered
-                if file.stat().st_mtime >= self.opened_at:
-                    before = file.read_text(encoding="utf-8")
-                    if (after := redaction.scrubbed_again(before)) != before:
-                        _save(file, after)
+        text = json.dumps(capture, ensure_ascii=False, separators=(",", ":"))
+        file.with_suffix(".part").write_text(text, encoding="utf-8", errors="replace")
+        file.with_suffix(".part").replace(file)
 
     def close(self) -> None:
-        """Under `qamem run`, delivery is that command's job."""
+        """Under `qamem run`, delivery is that command's job. In watch mode it must be told when."""
         if self.deliver_from:
             _qamem(self.deliver_from, "deliver")
+        elif VARIABLE in os.environ:
+            Path(self.folder, RULES["roundEnded"]).touch()
 
     def _hash_as_loaded(self, file: Path) -> str | None:
         """None if the file has changed since the run began: what was loaded is then unknown."""
@@ -89,12 +86,6 @@ class Spool:
             return None
         plain = content[3:] if content.startswith(b"\xef\xbb\xbf") else content
         return hashlib.sha256(plain.replace(b"\r\n", b"\n")).hexdigest()
-
-
-def _save(file: Path, text: str) -> None:
-    part = file.with_suffix(".part")
-    part.write_text(text, encoding="utf-8", errors="replace")
-    part.replace(file)
 
 
 def _qamem(folder: str, *arguments: str) -> bytes:

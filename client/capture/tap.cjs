@@ -1,26 +1,29 @@
 // Listens to one connection between Playwright's client and server, and writes down what passes.
 //
-// Every message goes on unchanged. The tap sends three of its own, marked internal so that no trace
-// or report shows them: two that put page.js into a new context, and a look at a page when a call
-// has failed there or it is about to close. A close waits for that look, for a second at most.
+// Every message goes on unchanged. The tap sends a few of its own, marked internal so that no trace
+// or report shows them: to put page.js into a new context and hear of its responses and errors, and
+// to look at a page when a call has failed there or it is about to close. A close waits for that
+// look, for a second at most.
 'use strict';
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { now } = require('./recording.cjs');
 const rules = require('./rules.json');
 
-// A test may fake these later.
-const { setTimeout, clearTimeout } = globalThis;
-const { now } = Date;
+const { setTimeout, clearTimeout } = globalThis; // a test may fake them later
+const CALLED_OFF = new RegExp(rules.calledOff, 'i');
 const OWN_ID = 'qamem@';
 const PAGE_SCRIPT =
   `(${fs.readFileSync(path.join(__dirname, 'page.js'), 'utf8')})(${JSON.stringify(rules.binding)})`;
 
 class Tap {
-  frames = new Map(); // guid of a frame, its page or an element in it: { tab, view }
+  frames = new Map(); // guid of a frame, its page or an element in it: { tab, guid, view }
   calls = new Map(); // id of a message or a wait: { event, tab, typed }
   questions = new Map(); // id of the tap's own message: its resolver
-  opening = new Set();
+  opening = new Map(); // id of a message that opens a context: how it is set up
+  contexts = new Map(); // guid: the same
+  requests = new Map(); // guid of one that is under way: [method, url]
   asked = 0;
 
   /** `session` has the current `recording`, and the `redaction`. `send` reaches the server. */
@@ -31,8 +34,11 @@ class Tap {
 
   /** A message from the client. Returns a promise if it must wait for that. */
   sent({ id, guid, method, params = {}, metadata = {} }) {
-    if (rules.opens.includes(method)) this.opening.add(id);
-    if (rules.carriesCredentials.includes(method)) this.session.redaction.addCredentials(params);
+    if (rules.carriesCredentials.includes(method)) this.session.redaction.data(params);
+    this.setUp(id, guid, method, params);
+    if (method === 'resolveLocatorHandlerNoReply') this.session.recording.handlers &&= this.session.recording.handlers - 1;
+    if (method === 'updateSubscription' && !params.enabled) queueMicrotask(() => this.subscribe(guid));
+    if (method === 'fetch') return void this.calls.set(id, { event: this.begin({}, method, metadata) });
     if (method === 'close' && !params.runBeforeUnload) return this.lookBeforeClosing(guid);
     const tab = this.frames.get(guid)?.tab;
     if (!tab) return;
@@ -51,8 +57,28 @@ class Tap {
     if (params.expression === 'to.be.checked') event.expectedValue = params.expectedValue?.value;
     if (redaction.repeatsTyping(params)) delete event.expectedText;
     const typed = params[rules.typedParameters[method]];
-    if (typed) redaction.addTyped(typed, selector);
+    if (typed) redaction.typed(typed, selector ?? tab.focus);
+    if (selector && method !== 'expect') tab.focus = selector;
     this.calls.set(id, { event, tab, typed });
+  }
+
+  /** What a test is given before it starts: a screen, a session, answers to its requests. */
+  setUp(id, guid, method, params) {
+    const given = (names) => names.map((name) => rules.preconditions[name]).filter(Boolean);
+    const { recording } = this.session;
+    if (rules.opens.includes(method)) {
+      const viewport = params.noDefaultViewport ? undefined : params.viewport ?? rules.defaultViewport;
+      const preconditions = given(Object.keys(params).filter((name) => isGiven(params[name])));
+      this.opening.set(id, { viewport: viewport && `${viewport.width}x${viewport.height}`, preconditions });
+    }
+    for (const precondition of given([method])) recording.preconditions.add(precondition);
+    if (method === 'setNetworkInterceptionPatterns')
+      for (const { glob, regexSource } of params.patterns) recording.mocks.add(glob ?? `/${regexSource ?? '.*'}/`);
+  }
+
+  subscribe(context) {
+    for (const event of this.contexts.has(context) ? rules.subscriptions : [])
+      this.ask(context, 'updateSubscription', { event, enabled: true });
   }
 
   /** A message from the server. */
@@ -60,7 +86,10 @@ class Tap {
     if (String(id).startsWith(OWN_ID)) {
       this.questions.get(id)();
       this.questions.delete(id);
-    } else if (this.opening.delete(id) && result) {
+    } else if (this.opening.has(id) && result) {
+      this.contexts.set(result.context.guid, this.opening.get(id));
+      this.opening.delete(id);
+      this.subscribe(result.context.guid);
       this.ask(result.context.guid, 'exposeBinding', { name: rules.binding });
       this.ask(result.context.guid, 'addInitScript', { source: PAGE_SCRIPT });
     } else if (this.calls.has(id)) {
@@ -68,22 +97,46 @@ class Tap {
       // Up to 1.5x, an expectation that is not met is an ordinary result.
       const unmet = result?.matches === this.calls.get(id).event.isNot && result?.log;
       this.end(id, problem || (unmet && ['Expect failed', 'Call log:', ...unmet].join('\n')));
-    } else if (method === '__create__') {
+    } else if (id === undefined && !isOwn({ method, params })) {
+      this.happened(guid, method, params);
+    }
+  }
+
+  happened(guid, method, params = {}) {
+    const { recording } = this.session;
+    const tab = this.frames.get(params.page?.guid ?? guid)?.tab;
+    if (method === '__create__') {
       this.created(guid, params);
     } else if (method === '__dispose__') {
       this.frames.delete(guid);
-    } else if (method === 'navigated' && !params.error && this.frames.get(guid)?.tab.frame === guid) {
-      this.navigated(this.frames.get(guid).tab, params.url, { newDocument: !!params.newDocument });
-    } else if (method === 'pageError' && this.frames.has(params.page?.guid) && !isOwn({ method, params })) {
-      const message = params.error.error?.message ?? '';
-      this.note({ type: 'pageError', tab: this.frames.get(params.page.guid).tab.frame, message });
+      this.contexts.delete(guid);
+    } else if (method === 'navigated' && !params.error && tab?.frame === guid) {
+      this.navigated(tab, params.url, { newDocument: !!params.newDocument });
+    } else if (method === 'pageError' && tab) {
+      recording.note({ type: 'pageError', tab: tab.frame, message: params.error.error?.message ?? '' });
+    } else if (method === 'console' && tab && params.type === 'error') {
+      recording.note({ type: 'pageError', tab: tab.frame, message: params.text?.slice(0, 2000), logged: true });
+    } else if (method === 'requestFailed') {
+      this.answered(params.request.guid, CALLED_OFF.test(params.failureText) ? undefined : 0);
+    } else if (method === 'locatorHandlerTriggered') {
+      recording.handlers++;
     }
+  }
+
+  answered(guid, status) {
+    const [method, url] = this.requests.get(guid) ?? [];
+    if (this.requests.delete(guid) && (status === 0 || status >= 400))
+      this.session.recording.requestFailed(method, this.session.redaction.address(url), status);
   }
 
   created(parent, { type, guid, initializer }) {
     if (type === 'Frame') {
       const above = this.frames.get(initializer.parentFrame?.guid);
-      this.frames.set(guid, { tab: above?.tab ?? { frame: guid, url: initializer.url } });
+      this.frames.set(guid, { guid, tab: above?.tab ?? { frame: guid, url: initializer.url } });
+    } else if (type === 'Request') {
+      this.requests.set(guid, [initializer.method, initializer.url]);
+    } else if (type === 'Response') {
+      this.answered(initializer.request.guid, initializer.status);
     } else if (type === 'ElementHandle' && this.frames.has(parent)) {
       this.frames.set(guid, this.frames.get(parent));
     } else if (type === 'Page') {
@@ -95,29 +148,37 @@ class Tap {
       });
     } else if (type === 'BindingCall' && initializer.name === rules.binding) {
       const frame = this.frames.get(initializer.frame.guid);
-      this.reported(frame, initializer.frame.guid === frame.tab.frame, JSON.parse(initializer.args[0].s));
+      this.reported(frame, JSON.parse(initializer.args[0].s));
     }
   }
 
   navigated(tab, url, details) {
     tab.url = this.session.redaction.address(url);
-    if (tab.page) this.note({ type: 'navigated', tab: tab.frame, url: tab.url, ...details });
+    if (tab.page) this.session.recording.note({ type: 'navigated', tab: tab.frame, url: tab.url, ...details });
   }
 
-  /** What page.js says. It cannot name a call, so it counts only while there is just one. */
-  reported(frame, isMain, { view, secrets = [], resolved, password }) {
+  /** What page.js says. It cannot name a call, so it counts only while one is at work. */
+  reported(frame, { view, secrets = [], resolved, password }) {
     const { recording, redaction } = this.session;
     const open = this.openCalls(frame.tab);
     for (const secret of secrets) redaction.add(secret);
     if (password) for (const { typed } of open) if (typed) redaction.add(typed);
     if (view) {
       frame.view = { ...view, url: redaction.address(view.url) };
-      if (isMain) this.note({ type: 'view', tab: frame.tab.frame, view: recording.cite(frame.view) });
     }
-    const locating = open.filter(({ event }) => event.selector);
+    this.show(frame);
+    const locating = open.map(({ event }) => event).filter(({ selector, part }) => selector && (!recording.handlers || part === 'handler'));
     if (resolved === undefined || locating.length !== 1) return;
-    const isKnown = resolved !== null && frame.view && locating[0].event.method !== 'dragAndDrop';
-    locating[0].event.element = isKnown ? [recording.cite(frame.view), resolved] : undefined;
+    const isKnown = resolved !== null && frame.view && locating[0].method !== 'dragAndDrop';
+    locating[0].element = isKnown ? [recording.cite(frame.view), resolved] : undefined;
+    locating[0].foundAt = now();
+  }
+
+  /** A frame's last view may be from an earlier test, and so be new to this recording. */
+  show(frame) {
+    const { recording } = this.session;
+    if (frame.view && !recording.views.includes(frame.view))
+      recording.note({ type: 'view', tab: frame.tab.frame, view: recording.cite(frame.view) });
   }
 
   /** The client waits by itself, and only tells the server that it does. */
@@ -134,23 +195,28 @@ class Tap {
 
   begin(tab, method, { location, timeout, title, apiName }) {
     const call = { tab: tab.frame, url: tab.url, method, title, apiName, timeout };
-    return this.session.recording.call(call, location);
+    const { recording } = this.session;
+    const { viewport, preconditions = [] } = this.contexts.get(tab.context) ?? {};
+    recording.viewport ??= viewport;
+    for (const precondition of preconditions) recording.preconditions.add(precondition);
+    return recording.call(call, location);
   }
 
   end(id, error) {
     const { event, tab } = this.calls.get(id);
     this.calls.delete(id);
     Object.assign(event, { ok: !error, error: error || undefined, endedAt: now() });
-    if (error) this.look(tab, [event]);
+    if (error && tab) this.look(tab, [event]);
   }
 
-  /** Have the page report itself as it is now, and cite that in these calls. */
+  /** Have the page report itself as it is now, and note when in these calls. */
   async look(tab, events) {
-    const { recording } = this.session;
-    const main = this.frames.get(tab.frame);
-    const arg = { value: { v: 'undefined' }, handles: [] };
-    await this.ask(tab.frame, 'evaluateExpression', { expression: rules.look, isFunction: false, arg });
-    for (const event of events) event.view ??= recording.cite(main?.view);
+    const entersFrame = events.some(({ selector }) => selector?.includes('internal:control='));
+    const frames = [...new Set(this.frames.values())].filter((frame) => frame.tab === tab && (entersFrame || frame.guid === tab.frame));
+    const params = { expression: rules.look, isFunction: false, arg: { value: { v: 'undefined' }, handles: [] } };
+    await Promise.all(frames.map(({ guid }) => this.ask(guid, 'evaluateExpression', params)));
+    for (const frame of frames) this.show(frame);
+    for (const event of events) event.lookedAt ??= now();
   }
 
   lookBeforeClosing(guid) {
@@ -174,10 +240,11 @@ class Tap {
     this.send({ id, guid, method, params, metadata: { internal: true } });
     return new Promise((resolve) => this.questions.set(id, resolve));
   }
+}
 
-  note(event) {
-    this.session.recording.events.push(event);
-  }
+/** An empty storage state is how a test starts signed out. */
+function isGiven(option) {
+  return !!option && Object.values(option).some((part) => part?.length);
 }
 
 /** The answer to a tap's message, or the error that 1.40 raises when a binding meets a popup. */

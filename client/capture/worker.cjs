@@ -1,8 +1,7 @@
 // Preloaded into Playwright's workers, where the browser is driven and a reporter cannot see.
 //
 // A worker tells its parent when a test begins and ends. Just before the end goes out, what the
-// taps recorded is scrubbed and left in a private folder, for the reporter to complete. The
-// secrets that the worker knows ride on that message, so that no file ever holds them.
+// taps recorded is scrubbed and left in a private folder, for the reporter to complete.
 'use strict';
 
 const fs = require('node:fs');
@@ -17,7 +16,7 @@ function loaded(pattern) {
 
 function install(handover) {
   const { Redaction } = require('./redaction.cjs');
-  const { Recording } = require('./recording.cjs');
+  const { Recording, described } = require('./recording.cjs');
   const { Tap, isOwn } = require('./tap.cjs');
   const session = { recording: new Recording(), redaction: new Redaction() };
   const taps = new WeakMap();
@@ -61,7 +60,6 @@ function install(handover) {
     }
   }
 
-  /** Returns what to add to the message. */
   function observe({ method, params }) {
     if (method === 'testBegin') {
       session.recording = new Recording();
@@ -72,21 +70,21 @@ function install(handover) {
     } else if (method === 'stepEnd') {
       session.recording.stepEnded(params);
     } else if (method === 'testEnd') {
-      const { events, views, files, faults } = session.recording;
-      const errors = params.errors.map((error) => error.message ?? error.value ?? '');
-      const scrubbed = session.redaction.scrubber()({ titlePath: session.titlePath, events, views, errors });
-      const part = { ...scrubbed, files: [...files], faults: [...faults] };
+      const { events, views, files, faults, failedRequests, mocks, preconditions, viewport } = session.recording;
+      const { redaction, titlePath } = session;
+      redaction.environment(process.env);
+      const errors = params.errors.map(described);
+      const scrubbed = redaction.scrubbed({ titlePath, events, views, errors, failedRequests, mocks: [...mocks] });
+      const part = { ...scrubbed, viewport, preconditions: [...preconditions], files: [...files], faults: [...faults] };
       const name = `${process.env.TEST_WORKER_INDEX}-${params.testId}`;
       fs.writeFileSync(path.join(handover, name), JSON.stringify(part));
-      return { qamemSecrets: [...session.redaction.secrets] };
     }
-    return undefined;
   }
 
   const send = process.send.bind(process);
   process.send = (message, ...rest) => {
-    const added = message?.method === '__dispatch__' && guarded(() => observe(message.params));
-    return send(added ? { ...message, ...added } : message, ...rest);
+    if (message?.method === '__dispatch__') guarded(() => observe(message.params));
+    return send(message, ...rest);
   };
 }
 

@@ -7,6 +7,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.daemon.store.host import EMPTY
 from qamem.domain.errors import QamemError, StoreError, UnavailableError
+from qamem.rollups import lookups
 
 INDEX_WAIT_SECONDS = 120.0
 LOW_DISK_BYTES = 200 << 20
@@ -26,7 +27,13 @@ class Checks(Result):
 @operation
 def doctor(call: Call, arguments: Arguments) -> Checks:
     """Try each part."""
-    parts = {"disk": _disk, "store": _store, "index": _index, "browser": _browser}
+    parts = {
+        "disk": _disk,
+        "store": _store,
+        "index": _index,
+        "browser": _browser,
+        "capture": _capture,
+    }
     return Checks([_tried(name, check, call) for name, check in parts.items()])
 
 
@@ -75,3 +82,17 @@ def _browser(call: Call) -> str:
     from qamem.evidence.live.browser import find_chromium
 
     return str(find_chromium(call.workspace.settings.chromium))
+
+
+def _capture(call: Call) -> str:
+    from qamem.evidence.readers.capture.reader import NO_CALLS
+
+    if not call.has_store:
+        return "not used yet"
+    with call.memory.read(call.checkout) as reader:
+        recent = lookups.latest_runs(reader.view, None, 50)
+    captured = (run for run in recent if "capture" in run.sources and run.passed)
+    telling = next((run for run in captured if run.visits or run.partial), None)
+    if telling and not telling.visits:
+        raise UnavailableError(f"In the last run {NO_CALLS}")
+    return "the last run's calls were seen" if telling else "not used lately"

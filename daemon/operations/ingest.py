@@ -13,6 +13,7 @@ _FAILURES_LISTED = 20
 
 class IngestArguments(Arguments):
     paths: list[str]
+    variables: dict[str, str] = {}  # the caller's environment, to be looked for and never kept
 
 
 class Rejected(Result):
@@ -35,7 +36,8 @@ def ingest(call: Call, arguments: IngestArguments) -> Ingested:
     """Store the runs in some files and folders."""
     from qamem.evidence import read_artefacts
 
-    harvest = read_artefacts([call.checkout / path for path in arguments.paths], call.checkout)
+    paths = [call.checkout / path for path in arguments.paths]
+    harvest = read_artefacts(paths, call.checkout, arguments.variables)
     runs = harvest.runs
     witnessed = {witness.key for witness in harvest.witnesses}
     with call.memory.read(call.checkout) as reader:
@@ -44,6 +46,7 @@ def ingest(call: Call, arguments: IngestArguments) -> Ingested:
     records: list[Record] = [
         o for o in (*harvest.observations, *harvest.witnesses) if o.key in news
     ]
+    call.memory.failure_details.keep([pair for pair in harvest.details if pair[0].key in news])
     written = call.memory.commit(
         [*records, *harvest.views] if news else [], _message, call.checkout
     )

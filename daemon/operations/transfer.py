@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from qamem.client.text import decode
@@ -88,6 +89,7 @@ def import_(call: Call, arguments: ImportArguments) -> Imported:
 
 class PurgeArguments(Arguments):
     secrets: list[str]
+    data: bool = False  # also take out all that would not be stored today
     path: str | None = None  # write the filtered export here, and leave the store as it is
     dry_run: bool = False
 
@@ -103,9 +105,11 @@ class Purged(Result):
 @operation(writes=True)
 def purge(call: Call, arguments: PurgeArguments) -> Purged:
     """Replace the store with a new one, whose history never held the secrets."""
+    from qamem.evidence.pipeline.rewriting import WithoutData
     from qamem.pg_index.upkeep import wipe_private
 
-    redaction, workspace = Redaction(arguments.secrets), call.workspace
+    rule = partial(WithoutData, checkout=call.checkout) if arguments.data else None
+    redaction, workspace = Redaction(arguments.secrets, rule), call.workspace
     memory = call.host.memory(create=False)
     if workspace.settings.engine != "doltlite" and not (arguments.path or arguments.dry_run):
         raise UsageError(
@@ -115,13 +119,15 @@ def purge(call: Call, arguments: PurgeArguments) -> Purged:
     clean = redaction.of(list(chapters_of(memory.store)))
     if arguments.path and not arguments.dry_run:
         _write(call, call.checkout / arguments.path, clean)
+    if arguments.secrets and not (arguments.path or arguments.dry_run):
+        memory.failure_details.clear()
     if arguments.path or arguments.dry_run or not (redaction.records or redaction.messages):
         left = [] if redaction.records else _holding(workspace.folder, redaction.pattern)
         return Purged(redaction.records, redaction.messages, remaining=left)
     shared_with = list(remotes.listed(memory.store).values())
     with call.store_closed():
         # Read again, now that nothing can be added to what the new store must hold.
-        redaction = Redaction(arguments.secrets)
+        redaction = Redaction(arguments.secrets, rule)
         with closing(open_store(workspace.folder)) as old:
             clean = redaction.of(list(chapters_of(old)))
         replace_store(workspace.folder, lambda new: replay(new, clean))

@@ -1,15 +1,19 @@
 """Free text through the gate: agents' insights, and the learnings file that people edit."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from qamem.daemon.store.reader import Reader
 from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import NoteFact
+from qamem.domain.privacy.details import scrubbed_prose
 from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.trust.gate import Verdict
 from qamem.evidence.files.text import plain_text
+from qamem.evidence.pipeline.repository import secrets_around
 from qamem.rollups import lookups
 
 LEARNINGS_FILE = "qa-learnings.md"
@@ -21,6 +25,11 @@ class NoteLine(NamedTuple):
     verdict: Verdict
     source: str  # an insight's id, or the file's name
     spec: str | None = None
+
+
+def storable(text: str, checkout: Path) -> str:
+    """An agent's words, without secrets, codes or people's addresses."""
+    return scrubbed_prose(text, secrets_around(checkout, (), os.environ))
 
 
 def claims_in(text: str) -> str:

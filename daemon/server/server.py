@@ -23,6 +23,7 @@ from qamem.daemon.server.lifetime import Lifetime
 from qamem.daemon.store.host import Host
 
 CHECK_SECONDS = 2.0
+QUIET_CHECKS = 2
 DRAIN_SECONDS = 20.0
 _log = logging.getLogger(__name__)
 
@@ -46,6 +47,8 @@ class Server:
         self._address = address
         self._listener = _listen(Path(address.socket))
         self._lifetime = Lifetime(host, address)
+        self._waiting: list[Path] = []
+        self._quiet_checks = 0
         self._leaving = asyncio.Event()
         self._new_site = new_site
         self._site: PageServer | None = None
@@ -64,9 +67,7 @@ class Server:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._leave, f"it was sent {number.name}")
         ready()
-        self._lifetime.call_started()
-        opening = loop.run_in_executor(None, self._open_early)
-        opening.add_done_callback(lambda _: self._lifetime.call_ended(answered=False))
+        self._in_the_background(self._open_early)
         await self._watch()
         if self._lifetime.owns_socket():
             Path(self._address.socket).unlink(missing_ok=True)
@@ -84,6 +85,8 @@ class Server:
                 self._leave(reason)
             elif self._lifetime.is_idle():
                 self._leave("it is idle")
+            elif not self._lifetime.calls and self._has_new_captures():
+                self._in_the_background(self._deliver)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._leaving.wait(), period)
 
@@ -92,12 +95,30 @@ class Server:
             _log.info("leaving: %s", reason)
             self._leaving.set()
 
-    def _open_early(self) -> None:
-        """Take in runs captured while no daemon ran, and start the watcher and the index."""
+    def _in_the_background(self, work: Callable[[], None]) -> None:
+        self._lifetime.call_started()
+        done = asyncio.get_running_loop().run_in_executor(None, work)
+        done.add_done_callback(lambda _: self._lifetime.call_ended(answered=False))
+
+    def _has_new_captures(self) -> bool:
+        """Once they have stopped coming, so that a run is one commit. Each lot is tried once."""
+        waiting = spool.waiting(self._host.workspace.root)
+        self._quiet_checks = self._quiet_checks + 1 if waiting == self._waiting else 0
+        self._waiting = waiting
+        return bool(waiting) and self._quiet_checks == QUIET_CHECKS
+
+    def _deliver(self) -> None:
         try:
             if spool.waiting(self._host.workspace.root):
                 starter = {name: os.environ.get(name, "") for name in SWITCHES.values()}
                 dispatch.operate(self._host, "deliver", {}, Caller(environment=starter))
+        except Exception:
+            _log.exception("the captures in the spool were not stored")
+
+    def _open_early(self) -> None:
+        """Take in runs captured while no daemon ran, and start the watcher and the index."""
+        self._deliver()
+        try:
             with self._host.in_use():
                 if self._host.workspace.has_store:
                     self._host.memory(create=False)

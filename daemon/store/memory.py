@@ -16,6 +16,7 @@ from typing import NamedTuple
 from qamem.daemon.store import journal, replay
 from qamem.daemon.store.checkout import Checkout, Checkouts, Hashes
 from qamem.daemon.store.deferred import Deferred
+from qamem.daemon.store.failure_details import FailureDetails
 from qamem.daemon.store.indexer import Indexer
 from qamem.daemon.store.reader import Reader
 from qamem.daemon.store.workspace import Workspace
@@ -40,6 +41,7 @@ class Memory:
         self.workspace = workspace
         self.checkouts = Checkouts(self.commit_edits, self._last_seen, recording=record_edits)
         self.deferred = Deferred(workspace.folder / "deferred.jsonl")
+        self.failure_details = FailureDetails(workspace.folder / "failures")
         self._lock = threading.RLock()
         self._rebuilding = threading.Lock()
         self._depth = self._writer = 0

@@ -7,11 +7,11 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from qamem.daemon.calls import Call
+from qamem.daemon.queries.notes import storable
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.domain.base import sealed
 from qamem.domain.errors import UsageError
 from qamem.domain.learning import sessions
-from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Session, ToolCall
 from qamem.rollups import View
 from qamem.rollups.sessions import weighed_session
@@ -70,7 +70,7 @@ def memory_record_session(call: Call, arguments: SessionArguments) -> Recorded:
 
 
 def _report(call: Call, arguments: SessionArguments) -> Session:
-    goal = " ".join(scrub_patterns(arguments.goal).split())[:_GOAL_LIMIT]
+    goal = " ".join(storable(arguments.goal, call.checkout).split())[:_GOAL_LIMIT]
     if not goal:
         raise UsageError("goal is blank. Say in a sentence what the session set out to do.")
     calls = [ToolCall(sessions.tool_name(each.name), each.ok) for each in arguments.tool_calls]

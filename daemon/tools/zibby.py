@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from qamem.daemon.calls import Call
+from qamem.daemon.queries.notes import storable
 from qamem.daemon.queries.page_models import ElementRow, elements_of
 from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.queries.rows import Scoped, scope_of
@@ -15,7 +16,6 @@ from qamem.domain.errors import UsageError
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LocatorFact, RouteFact, VisitFact
 from qamem.domain.learning.policy import State
-from qamem.domain.privacy.secret_patterns import scrub_patterns
 from qamem.domain.records import Category, Insight
 from qamem.domain.times import iso
 from qamem.domain.trust.gate import note_fact
@@ -255,7 +255,7 @@ class SavedInsight(Result):
 @tool(writes=True)
 def memory_save_insight(call: Call, arguments: InsightArguments) -> SavedInsight:
     """Keep a note. It is recalled only while runs prove everything that it points at."""
-    content = scrub_patterns(arguments.content).strip()
+    content = storable(arguments.content, call.checkout).strip()
     if not content:
         raise UsageError("content is blank. Say what you learned, and of which page or element.")
     insight = Insight(

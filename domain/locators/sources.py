@@ -33,6 +33,7 @@ from qamem.domain.locators.parts import (
 )
 from qamem.domain.locators.selectors import read_selector, write_selector
 from qamem.domain.locators.tokens import HOLE
+from qamem.domain.privacy.placeholders import PLACEHOLDER
 
 _VARIABLE = Query("css", HOLE)
 _FINDER_CALL = re.compile(r"\b(?:getBy[A-Z]\w+|get_by_\w+|locator|frameLocator|frame_locator)\(")
@@ -216,6 +217,8 @@ class _Tiling:
             case Regex(), Regex():
                 return written.flags == wanted.flags and self._fills(written.source, wanted.source)
             case Text(value), Regex() as expression if value == HOLE:
+                if PLACEHOLDER.search(expression.source):
+                    return True
                 return self._is_literal(expression) or self._is_literal(expression.source)
         return written == wanted
 
@@ -223,6 +226,8 @@ class _Tiling:
         """Fixed text around a hole is evidence enough. A hole alone needs its value written."""
         if HOLE not in template:
             return template == value
+        if PLACEHOLDER.search(value):  # which stands for the hole, or for more of the text
+            return _agree(template.split(HOLE), PLACEHOLDER.split(value)[::2])
         first, *middle, last = pieces = template.split(HOLE)
         if not value.startswith(first) or not value[len(first) :].endswith(last):
             return False
@@ -235,3 +240,9 @@ class _Tiling:
 
     def _is_literal(self, value: str | Regex) -> bool:
         return any(value in contents.literals for contents in self._contents)
+
+
+def _agree(written: list[str], stored: list[str]) -> bool:
+    """Whether the fixed ends of two texts with holes in them could be those of one."""
+    starts = written[0].startswith(stored[0]) or stored[0].startswith(written[0])
+    return starts and (written[-1].endswith(stored[-1]) or stored[-1].endswith(written[-1]))

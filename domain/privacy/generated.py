@@ -21,6 +21,18 @@ _ODD_PAIR = re.compile(
     re.VERBOSE,
 )
 _FEWEST_ODD_PAIRS = 4
+# Letters and digits by turns, unlike those of `v2`, `2FA`, `i18n` or `1280x720`.
+_MIXED = re.compile(
+    r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]"
+    r"|[A-Za-z]{2}\d+[a-z]{2}|[a-z]\d+[A-Z]\w*[A-Z]"
+)
+_DATA = re.compile(
+    rf"""\w@\w | \d{{4}} | {_MIXED.pattern}
+    | (?<![A-Za-z0-9])(?!(?:e2e|[bc]2[bc]|p2p|i18n|l10n|a11y)\b)[A-Za-z0-9]*[A-Za-z]\d+[A-Za-z]
+    | \d[A-Za-z]{{4}} | \d[A-Za-z]+\d | [A-Za-z]\d{{3}}""",
+    re.VERBOSE,
+)
+_NUMBERS = re.compile(r"\d{3}|\d\D+\d")
 
 
 def looks_generated(text: str, *, expected: bool) -> bool:
@@ -54,3 +66,21 @@ def _is_unbroken(run: str, expected: bool) -> bool:
 
 def _is_one_word(run: str) -> bool:
     return run[1:] == run[1:].lower() or run == run.upper()
+
+
+def looks_like_data(chunk: str) -> bool:
+    """For text without spaces: an address, a long number, a code. Amounts and units are none."""
+    if _DATA.search(chunk):
+        return True
+    return len(chunk) >= 16 and looks_generated(chunk, expected=False)
+
+
+def may_vary(chunk: str) -> bool:
+    """The same, or more of a number than the `2` of `Address line 2`: a price, a time, a total."""
+    return looks_like_data(chunk) or _NUMBERS.search(chunk) is not None
+
+
+def looks_like_a_secret(chunk: str) -> bool:
+    """Narrower, for text that is worth keeping whole: a date or an order's number stays."""
+    is_mixed = len(chunk) >= 8 and _MIXED.search(chunk) is not None
+    return is_mixed or (len(chunk) >= 16 and looks_generated(chunk, expected=False))

@@ -1,15 +1,43 @@
 """Secrets that can be told by their looks: by the name beside them, or by a well-known shape.
 
 Each pattern captures the secret alone, as its last group that matched, and has bounded repeats
-before its anchor, so that a long hostile text costs linear time.
+before its anchor, so that a long hostile text costs linear time. The recorders' rules are generated
+from these by `make reference`, so a pattern must also suit JavaScript and Python 3.8.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 
 REDACTED = "[secret]"
+
+SHORTEST = 4
+# Holes in place of one of these would spell it out.
+STOCK = frozenset({
+    "admin", "administrator", "changeme", "default", "demo", "empty", "example", "false", "guest",
+    "incorrect", "invalid", "login", "none", "null", "pass", "password", "required", "root",
+    "secret", "short", "test", "tester", "testing", "token", "true", "undefined", "user",
+    "username", "weak", "wrong", REDACTED,
+})  # fmt: skip
+PLAIN = re.compile(r"^(?:(?=.{0,20}$)[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)*|\d{0,7})$")
+OPAQUE = re.compile(r"^(?:(?=.*\d)(?=.*[A-Za-z])\S{12,}|\S{32,})$")
+
+# A variable's name need not say that it holds a secret, so any value counts that is no setting.
+SHORTEST_IN_A_VARIABLE = 8
+SHELL_VARIABLE = re.compile(r"^(?:(?:OLD)?PWD|_|\w*(?:DESKTOP|XDG|DBUS|TERM|GDM)_?SESSION\w*)$")
+TOOL_VARIABLE = re.compile(
+    r"^(?:npm_|CI_|GITHUB_|RUNNER_|XDG_|LC_|LS_|SSH_|PLAYWRIGHT_|PW|NODE|PYTHON|PYTEST|QAMEM|UV_"
+    r"|(?:COLOR)?TERM|LANG|TZ$|USER$|LOGNAME$|HOSTNAME$|SHELL$|EDITOR$)"
+)
+SETTING = re.compile(
+    r"^(?:[/~.{\[-]|[A-Za-z]:\\|(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?$|[\w-]+:\d{2,5}$"
+    r"|[A-Z][A-Za-z]*(?: [A-Za-z]+)+$)"  # a path, JSON, an option, a host, or a title
+)
+TOKEN_IN_A_PATH = re.compile(r"[^/]/(?=[\w-]*[A-Za-z]\d+[A-Za-z])([\w-]{8,})")
+
+# The pairs of a query that could choose a screen. The others are never written down.
+WORD_IN_A_QUERY = re.compile(r"^[A-Za-z][\w.-]{0,29}=[A-Za-z][\w./-]{0,39}$")
 
 _NAMES = (
     r"pass(?:word|wd|code|phrase)|pwd|secret|token|credentials?|jwt|authorization"
@@ -66,8 +94,40 @@ _PATTERNS = {
 _SHAPES = re.compile(f"({'|'.join(_BY_SHAPE)})")
 # Most texts are a few harmless words, and one search spares them all the others.
 _WORTH_A_LOOK = re.compile(
-    r"[=:_(-]|eyJ|A[KS]IA|AIza|(?i:pass|pwd|secret|token|cred|jwt|auth|key|sess|bearer|basic)"
+    r"[=:_(-]|eyJ|A[KS]IA|AIza|pass|pwd|secret|token|cred|jwt|auth|key|sess|bearer|basic", re.I
 )
+# What Playwright's errors repeat: typed text, fields' contents and headers. These need not be
+# secrets, so they leave the error but are not looked for elsewhere.
+_IN_ERRORS = (
+    r'\b(?:fill|type|insertText|pressSequentially)\("(.*)"\)',
+    r"\nAria snapshot:\s([\s\S]*)",
+    r"- (?:authorization|cookie|set-cookie|[\w-]{0,40}(?:token|key|secret)): (.+)",
+    r"<(?:input|textarea) [^>]{0,500}?\bvalue=\"([^\"]+)",
+)
+_ERROR_PATTERNS = [re.compile(pattern, re.IGNORECASE) for pattern in _IN_ERRORS]
+
+
+def recorder_rules() -> dict[str, object]:
+    """These rules as data, for the recorders, which run where qamem is not installed."""
+    exact = {
+        "plain": PLAIN, "opaque": OPAQUE, "shellVariable": SHELL_VARIABLE, "setting": SETTING,
+        "toolVariable": TOOL_VARIABLE, "tokenInAPath": TOKEN_IN_A_PATH, "shapes": _SHAPES,
+        "wordInAQuery": WORD_IN_A_QUERY, "secretName": _SECRET_NAME, "secretField": _SECRET_FIELD,
+        "wordBreak": _WORD_BREAK,
+    }  # fmt: skip
+    return {
+        "redacted": REDACTED,
+        "shortest": SHORTEST,
+        "shortestInAVariable": SHORTEST_IN_A_VARIABLE,
+        "stock": sorted(STOCK),
+        "exactCase": {name: pattern.pattern for name, pattern in exact.items()},
+        "worthALook": _WORTH_A_LOOK.pattern,
+        "patterns": [
+            [sign.pattern, [pattern.pattern for pattern in group]]
+            for sign, group in _PATTERNS.items()
+        ],
+        "inErrors": list(_IN_ERRORS),
+    }
 
 
 @lru_cache(maxsize=1024)
@@ -81,14 +141,27 @@ def is_secret_field(description: str) -> bool:
     return _SECRET_FIELD.search(_words(description)) is not None
 
 
+def could_choose_a_screen(pair: str) -> bool:
+    return bool(WORD_IN_A_QUERY.match(pair)) and not is_secret_name(pair.partition("=")[0])
+
+
 def secrets_in(text: str) -> Iterator[str]:
     return (text[start:end] for start, end in _spans(text))
 
 
 def scrub_patterns(text: str) -> str:
+    return _without(_spans(text), text)
+
+
+def scrub_error(text: str) -> str:
+    repeated = (found.span(1) for pattern in _ERROR_PATTERNS for found in pattern.finditer(text))
+    return _without(chain(_spans(text), repeated), text)
+
+
+def _without(spans: Iterable[tuple[int, int]], text: str) -> str:
     kept: list[str] = []
     position = 0
-    for start, end in sorted(_spans(text)):
+    for start, end in sorted(spans):
         if start >= position:
             kept += text[position:start], REDACTED
         position = max(position, end)

@@ -1,5 +1,6 @@
-"""Finding the secrets of a run, and scrubbing them from its records before the first write.
+"""Finding the secrets of a run, and scrubbing them from what is kept of it.
 
+This is the second line: `structure` has already left out whatever the repository does not spell.
 How far a value is scrubbed depends on how sure a match is to be the secret:
 
 - a distinctive value (`hunter2!`) goes everywhere, in each encoding;
@@ -13,14 +14,24 @@ The values live in this object only. Nothing derived from them is stored, not ev
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 import msgspec
 
+from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.privacy.secret_patterns import (
+    OPAQUE,
+    PLAIN,
     REDACTED,
+    SETTING,
+    SHELL_VARIABLE,
+    SHORTEST,
+    SHORTEST_IN_A_VARIABLE,
+    STOCK,
+    TOKEN_IN_A_PATH,
+    TOOL_VARIABLE,
     is_secret_field,
     is_secret_name,
     scrub_patterns,
@@ -33,18 +44,9 @@ __all__ = ["REDACTED", "Secrets", "encodings", "scrub_patterns"]
 
 T = TypeVar("T")
 
-_STOCK = frozenset({
-    "admin", "administrator", "changeme", "default", "demo", "empty", "example", "false", "guest",
-    "incorrect", "invalid", "login", "none", "null", "pass", "password", "required", "root",
-    "secret", "short", "test", "tester", "testing", "token", "true", "undefined", "user",
-    "username", "weak", "wrong", REDACTED,
-})  # fmt: skip
-_PLAIN = re.compile(r"(?=.{,20}$)[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)*|\d{,7}")
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{12,}|\S{32,}")
 _SELECTOR = re.compile(
     r"^(?:[#.][a-z][\w-]*$|//?[a-z*]|(?:css|xpath|text|id)=)|\[[\w-]+[*^$]?=|\$\{"
 )
-_SHORTEST = 4
 _SAFE_INSIDE_WORDS = 8
 _DEEPEST_DATA = 20
 
@@ -52,34 +54,58 @@ _DEEPEST_DATA = 20
 _KEPT = frozenset({
     "action", "category", "cause", "file", "git_branch", "git_commit", "key", "kind", "matcher",
     "project", "role", "scripts", "spec", "status", "tag", "unreached", "verdict", "view", "views",
+    "part", "preconditions", "method", "viewport", "uncommitted",
 })  # fmt: skip
 _LOCATORS = frozenset({"locator", "selector", "via"})
-_NAMES = frozenset({"alias", "attributes", "page", "source", "target"})
+_NAMES = frozenset({"alias", "attributes", "function", "mocks", "page", "path", "source", "target"})
 
 
 class Secrets:
     """The secrets seen so far. Each method that takes a value is a place where they turn up."""
 
     def __init__(self) -> None:
-        self._values: set[str] = set()
-        self._distinctive: set[str] = set()
-        self._plain: set[str] = set()
+        self._marks: dict[str, str] = {}  # what stands for each value
+        self._distinctive: dict[str, str] = {}  # the same, for each of their spellings
+        self._plain: dict[str, str] = {}
         self._harmless: set[str] = set()  # texts in which no pattern finds anything
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        return iter(self._marks)
 
-    def add(self, value: str) -> None:
+    def add(self, value: str, mark: str = REDACTED) -> None:
         value = value.strip()
-        if value in self._values or len(value) < _SHORTEST or value.lower() in _STOCK:
+        if value in self._marks or len(value) < SHORTEST or value.lower() in STOCK:
             return
-        self._values.add(value)
-        (self._plain if _PLAIN.fullmatch(value) else self._distinctive).update(encodings(value))
+        self._marks[value] = mark
+        spellings = dict.fromkeys(encodings(value), mark)
+        (self._plain if PLAIN.fullmatch(value) else self._distinctive).update(spellings)
 
     def update(self, other: "Secrets") -> None:
-        self._values |= other._values
+        self._marks |= other._marks
         self._distinctive |= other._distinctive
         self._plain |= other._plain
+
+    def named_in(self, text: str) -> dict[str, str]:
+        """The distinctive values in some text, as they are spelled there, each with a name."""
+        found = ((form, mark) for form, mark in self._distinctive.items() if form in text)
+        return {form: mark.strip("${}[]") for form, mark in found}
+
+    def environment(self, variables: Mapping[str, str]) -> None:
+        for name, value in variables.items():
+            mark = placeholder(re.sub(r"\W", "_", name)[:60])
+            if SHELL_VARIABLE.match(name):
+                continue
+            if "://" in value:
+                self.url(value)
+                for token in TOKEN_IN_A_PATH.findall(value):
+                    self.add(token, mark)
+            elif is_secret_name(name) or not (
+                len(value) < SHORTEST_IN_A_VARIABLE
+                or TOOL_VARIABLE.match(name)
+                or SETTING.match(value)
+                or PLAIN.match(value)
+            ):
+                self.add(value, mark)
 
     def typed(self, value: str, *, into: str = "", password: bool = False) -> None:
         if password or is_secret_field(into):
@@ -100,7 +126,7 @@ class Secrets:
     def cookie(self, name: str, value: str) -> None:
         """Most cookies are settings. One is a secret if its name or its looks say so."""
         value = value.strip('"')
-        if _OPAQUE.fullmatch(value) or (is_secret_name(name) and not _PLAIN.fullmatch(value)):
+        if OPAQUE.fullmatch(value) or (is_secret_name(name) and not PLAIN.fullmatch(value)):
             self.add(value)
             self.add(unquote(value))
 
@@ -114,7 +140,7 @@ class Secrets:
     def text(self, text: str) -> None:
         """An error, a call log or source code, where `password: '#pw'` may well be a locator."""
         for value in secrets_in(without_colours(text)):
-            is_label = _PLAIN.fullmatch(value) and is_secret_field(value)
+            is_label = PLAIN.fullmatch(value) and is_secret_field(value)
             if not is_label and not _SELECTOR.search(value):
                 self.add(value)
 
@@ -139,7 +165,7 @@ class Secrets:
         """A server's JSON. Under `password` it may well send a label, so only tokens count."""
         found = Secrets()
         found.data(value)
-        for token in filter(_OPAQUE.fullmatch, found):
+        for token in filter(OPAQUE.fullmatch, found):
             self.add(token)
 
     def scrub_text(self, text: str) -> str:
@@ -157,8 +183,8 @@ class Secrets:
 
     def _scrubber(self, text: str) -> "_Scrubber":
         return _Scrubber(
-            [form for form in self._distinctive if form in text],
-            [form for form in self._plain if form in text],
+            {form: mark for form, mark in self._distinctive.items() if form in text},
+            {form: mark for form, mark in self._plain.items() if form in text},
             self._harmless,
         )
 
@@ -166,25 +192,31 @@ class Secrets:
 class _Scrubber:
     """Scrubs one record, of just the values that occur in it."""
 
-    def __init__(self, distinctive: list[str], plain: list[str], harmless: set[str]) -> None:
+    def __init__(
+        self, distinctive: dict[str, str], plain: dict[str, str], harmless: set[str]
+    ) -> None:
         self.has_values = bool(distinctive or plain)
         self._harmless = harmless
+        self._marks = distinctive | plain
         self._distinctive = _any_of(distinctive)
         self._plain = _any_of(plain)
         self._quoted = re.compile(rf"(?<=['\"])(?:{self._plain.pattern})(?=\\*['\"])")
 
+    def _mark(self, found: re.Match[str]) -> str:
+        return self._marks[found[0]]
+
     def identity(self, text: str) -> str:
-        return self._distinctive.sub(REDACTED, text)
+        return self._distinctive.sub(self._mark, text)
 
     def name(self, text: str) -> str:
         text = self.identity(text)
         return text if text in self._harmless else scrub_patterns(text)
 
     def locator(self, text: str) -> str:
-        return self._quoted.sub(REDACTED, self.name(text))
+        return self._quoted.sub(self._mark, self.name(text))
 
     def text(self, text: str) -> str:
-        return self._plain.sub(REDACTED, self.name(text))
+        return self._plain.sub(self._mark, self.name(text))
 
     def value(self, value: Any, scrub: Callable[[str], str]) -> Any:
         if isinstance(value, str):
@@ -243,10 +275,10 @@ def encodings(value: str) -> set[str]:
     }
 
 
-def _any_of(forms: list[str]) -> re.Pattern[str]:
+def _any_of(forms: Iterable[str]) -> re.Pattern[str]:
     patterns = (
         re.escape(form)
-        if len(form) >= _SAFE_INSIDE_WORDS and not _PLAIN.fullmatch(form)
+        if len(form) >= _SAFE_INSIDE_WORDS and not PLAIN.fullmatch(form)
         else rf"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"
         for form in sorted(forms, key=lambda form: (-len(form), form))
     )

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from qamem.domain.privacy.placeholders import parameters_in
 from qamem.domain.runs import Failure, Observation, Run, Scripts, Source, Status, Step
 from qamem.domain.timeline.failures import fingerprint
 from qamem.domain.timeline.identity import has_lossy_name
@@ -74,9 +75,13 @@ def _naming(each: Observation) -> tuple[bool, bool, bool]:
     return each.source == "checkout", has_lossy_name(each), each.source in ("junit", "html")
 
 
-def _detail(each: Observation) -> tuple[bool, bool, bool, int, int]:
+def _detail(each: Observation) -> tuple[bool, bool, bool, int, int, int]:
+    """An artefact that is read again after its scripts were edited takes more of them for data."""
     placed = any(step.page for step in each.steps)
-    return not each.steps, not placed, each.partial, _BY_DETAIL.index(each.source), -len(each.steps)
+    lost = sum(bool(parameters_in(step.locator, step.expected)) for step in each.steps)
+    source = _BY_DETAIL.index(each.source)
+    is_wanting = each.partial or each.source == "checkout"
+    return not each.steps, not placed, is_wanting, source, -len(each.steps), lost
 
 
 def _status(reports: Sequence[Observation]) -> Status | None:

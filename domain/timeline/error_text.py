@@ -7,6 +7,8 @@ source snippet that may show a neighbouring test's password. Only the error's ow
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
+from textwrap import dedent
 
 _LONGEST_LINE = 4000
 # XML cannot hold an escape character, so JUnit writers spell it out.
@@ -58,6 +60,13 @@ def parse_error(text: str) -> ErrorText:
         elif line and section is not None:
             section.append(_BULLET.sub("", line, count=1) if section is log else line)
     return ErrorText(tuple(said), tuple(log))
+
+
+def without_source(text: str) -> str:
+    """The whole error as it was printed, up to the source and the stack that follow it."""
+    lines = _last_exception([line[:_LONGEST_LINE] for line in without_colours(text).splitlines()])
+    said = takewhile(lambda line: not _SNIPPET_OR_STACK.match(line), lines)
+    return dedent("\n".join(said)).strip()
 
 
 def javascript_name(name: str) -> str:

@@ -9,11 +9,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from qamem.domain.locators import Locator
 from qamem.domain.pages.names import origin_of, page_name
 from qamem.domain.pages.tree import Element, PageView
+from qamem.domain.privacy.secret_patterns import could_choose_a_screen
 from qamem.domain.runs import Part, StackFrame, Status
 
 # Going back or reloading moves the page, and teaches nothing about the application.
@@ -118,6 +119,7 @@ class Request(NamedTuple):
     method: str
     url: str
     status: int
+    at: float
 
 
 class Screens(Protocol):
@@ -152,7 +154,14 @@ class Timeline:
         return next(filter(None, origins), None)
 
     def page(self, url: str | None) -> str | None:
+        """With the pairs of its query that are words. `privacy` decides which of those stay."""
         try:
-            return page_name(urljoin(self.base_url or "", url), self.origin) if url else None
+            whole = urljoin(self.base_url or "", url) if url else ""
+            name, query = page_name(whole, self.origin), urlsplit(whole).query
         except ValueError:
             return None
+        pairs = sorted(pair for pair in query.split("&") if could_choose_a_screen(pair))
+        if not (name and pairs):
+            return name
+        path, mark, route = name.partition("#")
+        return f"{path}?{'&'.join(pairs)}{mark}{route}"

@@ -13,14 +13,17 @@ from qamem.domain.base import digest
 from qamem.domain.errors import InputError
 from qamem.domain.locators import from_code
 from qamem.domain.pages.names import page_name
+from qamem.domain.privacy.placeholders import PLACEHOLDER
 from qamem.domain.privacy.secrets import REDACTED, scrub_patterns
 from qamem.domain.runs import Cause, Failure, FailureClass
 from qamem.domain.timeline.error_text import ErrorText, javascript_name, parse_error
 
-_DETAIL = " — "
+DETAIL = " — "
 _LONGEST_MESSAGE = 300
 _LONGEST_VALUE = 100
 _NO_MESSAGE = "The test failed with no message"
+_CRASHED = "The page crashed"
+_WAS_CLOSED = "The page was closed or the run interrupted"
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 _TEST_TIMEOUT = (
@@ -67,6 +70,7 @@ _QUERY = re.compile(r"(?<=[\w/])\?[\w%\[\].-]{1,80}=[^\s\"'#]*")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _VARYING = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\w*\d[\w.:-]*", re.I)
 _CODE = re.compile(r"""(?<![^\s"'])(?=[^\s"']*[A-Za-z]\d+[A-Za-z!@#$%&*])[^\s"']{8,}""")
+_WITH_A_VALUE = re.compile(rf"'(?:[^'\\]|\\.)*{PLACEHOLDER.pattern}(?:[^'\\]|\\.)*'")
 _HTTP_STATUS = re.compile(r"\b(?:status|http|code)\W{0,3}([1-5]\d\d)\b", re.I)
 
 
@@ -122,7 +126,7 @@ def classify(
     return Failure(
         kind=kind,
         cause=cause,
-        message=_distil(finding + _DETAIL + detail if detail else finding),
+        message=_distil(finding + DETAIL + detail if detail else finding),
         locator=locator,
         page=page or (_arrival(text, locator) if cause == "missing" else None),
         step=step,
@@ -133,9 +137,20 @@ def classify(
 
 def fingerprint(failure: Failure) -> str:
     """Equal for every occurrence of a failure. It leaves out the page, which reports lack."""
-    finding = failure.message.partition(_DETAIL)[0]
+    finding = failure.message.partition(DETAIL)[0]
     finding = _URL.sub(lambda url: page_name(url[0]) or "", finding)
-    return digest(failure.locator, _VARYING.sub("0", finding), _HTTP_STATUS.findall(finding))
+    steady = _VARYING.sub("0", PLACEHOLDER.sub("0", finding))
+    # A report knows less than a trace of which words were typed, and what they were called.
+    locator = failure.locator and _WITH_A_VALUE.sub("'${}'", failure.locator)
+    return digest(locator, steady, _HTTP_STATUS.findall(finding))
+
+
+def quotes_the_error(failure: Failure) -> bool:
+    """Whether the finding is in the error's own words, and not in ours."""
+    finding = failure.message.partition(DETAIL)[0]
+    is_a_plain_assert = failure.cause == "wrong_value" and not finding.endswith(" did not hold")
+    is_thrown = failure.cause in ("thrown", "page_error")
+    return is_a_plain_assert or (is_thrown and finding not in (_NO_MESSAGE, _CRASHED, _WAS_CLOSED))
 
 
 def is_unexplained(failure: Failure) -> bool:
@@ -168,9 +183,9 @@ def _read(text: ErrorText, locator: str | None) -> _Reading:
         detail = f"{matcher or call or 'the call'} found {found[1]}"
         return _Reading("locator", "ambiguous", "Several elements matched", detail)
     if text.find(r"(?:Page|Target) crashed"):
-        return _Reading("execution", "page_error", "The page crashed", call)
+        return _Reading("execution", "page_error", _CRASHED, call)
     if text.find(_CLOSED) and not text.find(_TEST_TIMEOUT):
-        return _Reading("execution", "thrown", "The page was closed or the run interrupted", call)
+        return _Reading("execution", "thrown", _WAS_CLOSED, call)
     if not matcher and (found := text.find(_NETWORK)):
         url = _URL.search(" ".join(text.lines + text.log))
         finding = f"Could not reach {url[0] if url else 'the address'} ({found[0]})"

@@ -1,10 +1,12 @@
 """The one reading of a timeline: its steps, pages, transitions and failures."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from qamem.domain.pages.names import page_name
 from qamem.domain.pages.tree import PageView
 from qamem.domain.runs import FailedRequest, Observation, Step
 from qamem.domain.timeline.events import TYPING, Call, Timeline
@@ -15,6 +17,10 @@ from qamem.domain.timeline.verdicts import verdict
 from qamem.domain.timeline.visits import tour_of, view_key
 from qamem.domain.times import DAY_MS
 
+_WAITS_FOR_EVENTS = frozenset({
+    "waitForEvent", "waitForLoadState", "waitForNavigation", "waitForRequest", "waitForResponse",
+    "waitForURL",
+})  # fmt: skip
 _LONGEST_EXPECTED = 200
 _LONGEST_TIMEOUT_MS = 30 * DAY_MS
 _MOST_REQUESTS = 20
@@ -48,7 +54,7 @@ def interpret(attempt: Observation, timeline: Timeline) -> Account:
         transitions=transitions_in(timeline, every_step),
         failure=failures[0] if failures else None,
         later_failures=tuple(failures[1:]),
-        failed_requests=_failed_requests(timeline),
+        failed_requests=_failed_requests(timeline, incidents),
     )
     return Account(observation, tour.views | scenes, list(steps), incidents)
 
@@ -69,7 +75,7 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
     return Step(
         action=call.action,
         ok=call.ok,
-        page=timeline.page(moment_of(call).url),
+        page=None if _is_on_no_page(call, timeline) else timeline.page(moment_of(call).url),
         locator=call.locator.code if call.locator else None,
         selector=call.locator.selector if call.locator else None,
         matcher=call.matcher,
@@ -83,6 +89,11 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
         part=call.part,
         low_confidence=call.low_confidence,
     )
+
+
+def _is_on_no_page(call: Call, timeline: Timeline) -> bool:
+    """A wait for an event spans other calls, so its page would be a matter of timing."""
+    return call.action in _WAITS_FOR_EVENTS and timeline.addresses == "watched"
 
 
 def _expected(call: Call, timeline: Timeline, was_typed_into: bool) -> str | None:
@@ -107,8 +118,14 @@ def _without_repeats(steps: Mapping[Call, Step]) -> dict[Call, Step]:
     return {call: step for call, step in steps.items() if last[slot(call, step)] is call}
 
 
-def _failed_requests(timeline: Timeline) -> tuple[FailedRequest, ...]:
-    named = {(method, timeline.page(url), status) for method, url, status in timeline.requests}
-    # Whether a browser asks for its icon at all is a matter of timing.
-    kept = ((m, path, s) for m, path, s in named if path and not path.endswith("/favicon.ico"))
-    return tuple(FailedRequest(*each) for each in sorted(kept)[:_MOST_REQUESTS])
+def _failed_requests(timeline: Timeline, incidents: list[Incident]) -> tuple[FailedRequest, ...]:
+    """Those after the test had failed can have caused nothing."""
+    ends = [each.call.after.at for each in incidents if each.call and each.call.part != "cleanup"]
+    named = {
+        FailedRequest(method, path, status)
+        for method, url, status, at in timeline.requests
+        if (path := page_name(url, timeline.origin)) and at <= max(ends, default=math.inf)
+        # Whether a browser asks for its icon at all is a matter of timing.
+        if not path.endswith("/favicon.ico")
+    }
+    return tuple(sorted(named)[:_MOST_REQUESTS])

@@ -202,10 +202,10 @@ class Snapshots:
                 return self._state(moment).target(*marked[0])
         return None
 
-    def target_at(self, call_id: str, path: tuple[int, ...]) -> ResolvedElement | None:
-        """The element that indexes among children lead to, in the main frame at a call's action."""
+    def target_at(self, call_id: str, path: tuple[int, ...], frame: str) -> ResolvedElement | None:
+        """The element that indexes among children lead to, in one frame at a call's action."""
         moment = self._moments.get((call_id, "action"), _Moment())
-        return self._state(moment).target("", path) if "" in moment.frames else None
+        return self._state(moment).target(frame, path) if "" in moment.frames else None
 
     def passwords(self) -> set[str]:
         """Every value seen in a password field, but for the first few keys of a longer one."""

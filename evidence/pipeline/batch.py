@@ -1,12 +1,12 @@
 """From paths to records that are fit to store.
 
 Every artefact is read first, because a batch is finished as a whole: a report tells a trace where
-the suite ran and an error context when, and a secret that one file reveals leaves them all.
+the suite ran and an error context when.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ from msgspec import ValidationError
 from qamem.domain.base import sealed
 from qamem.domain.errors import InputError
 from qamem.domain.pages.tree import PageView
-from qamem.domain.privacy.secrets import Secrets
+from qamem.domain.privacy.details import FailureDetail
 from qamem.domain.runs import Observation, Run
 from qamem.domain.timeline.identity import join_key
 from qamem.domain.timeline.joining import is_late, is_undated, join, span
@@ -24,9 +24,11 @@ from qamem.evidence.files.paths import WorkspacePaths, normal
 from qamem.evidence.pipeline.dating import reset
 from qamem.evidence.pipeline.finding import Found, Rejection, find_artefacts, refusal
 from qamem.evidence.pipeline.gaps import gaps
-from qamem.evidence.pipeline.placing import Placed, place
+from qamem.evidence.pipeline.placing import Placed, place, placed_details
 from qamem.evidence.pipeline.provenance import WorkingCopy
-from qamem.evidence.pipeline.sealing import Sealer
+from qamem.evidence.pipeline.repository import Repository, secrets_around
+from qamem.evidence.pipeline.sealing import Sealed, Sealer
+from qamem.evidence.readers.capture.reader import NO_CALLS
 from qamem.evidence.readers.error_context import dated
 from qamem.evidence.readers.trace import merged
 
@@ -41,6 +43,8 @@ class Harvest:
     runs: list[Run] = field(default_factory=list)  # what the observations and witnesses add up to
     rejected: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Not for the store: the whole of each failure.
+    details: list[tuple[Observation, tuple[FailureDetail, ...]]] = field(default_factory=list)
 
 
 @dataclass
@@ -49,22 +53,28 @@ class _Artefact:
     placed: list[Placed]
 
 
-def read_artefacts(paths: Sequence[Path], checkout: Path) -> Harvest:
+def read_artefacts(
+    paths: Sequence[Path], checkout: Path, variables: Mapping[str, str] | None = None
+) -> Harvest:
+    """`variables` are the environment that the tests may have had."""
     results = {(type(each), str(each.path)): each for each in find_artefacts(paths)}.values()
     found = [each for each in results if isinstance(each, Found)]
     rejected = [each for each in results if isinstance(each, Rejection)]
-    secrets = Secrets()
-    for each in found:
-        secrets.update(each.draft.secrets)
     artefacts = _place(_with_siblings_merged(found), WorkspacePaths(checkout), rejected)
     _reset_clocks(artefacts)
     _date_error_contexts(artefacts)
-    views = _seal(artefacts, secrets, rejected)
+    specs = {each.observation.case.spec for one in artefacts for each in one.placed}
+    secrets = secrets_around(checkout, specs, variables or {})
+    for each in found:
+        secrets.update(each.draft.secrets)
+    copy = WorkingCopy(checkout)
+    done = _seal(artefacts, Sealer(secrets), Repository(copy), rejected)
+    views = {view.key: view for each in done for view in each.views}
 
     observations = {
         placed.observation.key: placed.observation for each in artefacts for placed in each.placed
     }
-    witnesses = _witnesses(artefacts, observations, WorkingCopy(checkout))
+    witnesses = _witnesses(artefacts, observations, copy)
     runs = join([*observations.values(), *witnesses])
     notes = _oddities(artefacts) + gaps(runs)
     if not results:
@@ -76,6 +86,11 @@ def read_artefacts(paths: Sequence[Path], checkout: Path) -> Harvest:
         runs=runs,
         rejected=[Rejection(path, secrets.scrub_text(reason)) for path, reason in rejected],
         notes=[secrets.scrub_text(note) for note in notes],
+        details=[
+            (each.observation, each.details)
+            for each in sorted(done, key=lambda one: one.observation.key)
+            if each.details
+        ],
     )
 
 
@@ -125,7 +140,9 @@ def _reset_clocks(artefacts: list[_Artefact]) -> None:
         if artefact.found.draft.clock == "merged" and not tests.isdisjoint(in_exact_junit):
             beside = []  # with its clock set, it would pass for a repeat of that report's tests
         report_now = reset(report, artefact.found.draft.clock, beside)
-        artefact.placed = list(map(Placed, report_now, (each.here for each in artefact.placed)))
+        artefact.placed = list(
+            map(Placed, report_now, (each.placement for each in artefact.placed))
+        )
 
 
 def _date_error_contexts(artefacts: list[_Artefact]) -> None:
@@ -136,10 +153,10 @@ def _date_error_contexts(artefacts: list[_Artefact]) -> None:
                 timed[observation.case.title].append((artefact.found.path, observation))
     for artefact in artefacts:
         path = artefact.found.path
-        for index, (context, here) in enumerate(artefact.placed):
+        for index, (context, placement) in enumerate(artefact.placed):
             if is_undated(context):
                 near = [(_nearness(path, where), each) for where, each in timed[context.case.title]]
-                artefact.placed[index] = Placed(dated(context, path.parent.name, near), here)
+                artefact.placed[index] = Placed(dated(context, path.parent.name, near), placement)
 
 
 def _nearness(a: PurePosixPath, b: PurePosixPath) -> int:
@@ -148,29 +165,43 @@ def _nearness(a: PurePosixPath, b: PurePosixPath) -> int:
 
 
 def _seal(
-    artefacts: list[_Artefact], secrets: Secrets, rejected: list[Rejection]
-) -> dict[str, PageView]:
-    """Scrub and seal each artefact in place, and return the views that are cited."""
-    sealer = Sealer(secrets)
-    views: dict[str, PageView] = {}
+    artefacts: list[_Artefact], sealer: Sealer, repository: Repository, rejected: list[Rejection]
+) -> list[Sealed]:
+    """Seal each artefact in place. One that used text of the repository's is sealed again."""
+    done: list[list[Sealed]] = []
+    asked: list[set[str]] = []
     for artefact in artefacts:
-        drafts, artefact.placed = artefact.placed, []
-        try:
-            done = [sealer.seal(each.observation, artefact.found.draft.views) for each in drafts]
-        except (ValidationError, ValueError, OverflowError, RecursionError):
-            cause = "it holds a value that cannot be stored. Is the file whole?"
-            rejected.append(refusal(str(artefact.found.path), cause))
-            continue
-        for draft, (observation, cited) in zip(drafts, done, strict=True):
-            artefact.placed.append(Placed(observation, draft.here))
-            views.update((view.key, view) for view in cited)
-    return views
+        done.append(_sealed(artefact, sealer, repository, rejected))
+        asked.append(repository.take_questions())
+    spelled = repository.answer(set().union(*asked))
+    for index, artefact in enumerate(artefacts):
+        if done[index] and asked[index] & spelled:
+            done[index] = _sealed(artefact, sealer, repository, rejected)
+        pairs = zip(done[index], artefact.placed, strict=False)
+        artefact.placed = [Placed(each.observation, draft.placement) for each, draft in pairs]
+    return [each for one in done for each in one]
+
+
+def _sealed(
+    artefact: _Artefact, sealer: Sealer, repository: Repository, rejected: list[Rejection]
+) -> list[Sealed]:
+    draft, done = artefact.found.draft, []
+    try:
+        for read, (observation, placement) in zip(draft.observations, artefact.placed, strict=True):
+            private = placed_details(draft.private_of(read), placement)
+            written = repository.written_for(observation, draft.sources, placement.here)
+            done.append(sealer.seal(observation, private, draft.views, written))
+    except (ValidationError, ValueError, OverflowError, RecursionError):
+        cause = "it holds a value that cannot be stored. Is the file whole?"
+        rejected.append(refusal(str(artefact.found.path), cause))
+        return []
+    return done
 
 
 def _witnesses(
     artefacts: list[_Artefact], observations: dict[str, Observation], copy: WorkingCopy
 ) -> list[Observation]:
-    here = {each.observation.key for one in artefacts for each in one.placed if each.here}
+    here = {each.observation.key for one in artefacts for each in one.placed if each.placement.here}
     began: dict[str, int] = {}
     for artefact in artefacts:
         # A runner may load a script as the suite starts, long before the test that uses it.
@@ -197,7 +228,9 @@ def _witnesses(
 
 def _oddities(artefacts: list[_Artefact]) -> list[str]:
     notes = dict.fromkeys(
-        f"{each.found.path}: {note}".encode(errors="replace").decode()
+        (note if note == NO_CALLS else f"{each.found.path}: {note}")
+        .encode(errors="replace")
+        .decode()
         for each in artefacts
         for note in each.found.draft.notes
     )

@@ -10,11 +10,12 @@ from qamem.domain.runs import Observation, Step
 from qamem.domain.timeline.identity import slug
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import Placement, WorkspacePaths, normal
+from qamem.evidence.readers.draft import Private
 
 
 class Placed(NamedTuple):
     observation: Observation
-    here: bool
+    placement: Placement
 
 
 def place(observation: Observation, checkout: WorkspacePaths, roots: Collection[str]) -> Placed:
@@ -34,7 +35,16 @@ def place(observation: Observation, checkout: WorkspacePaths, roots: Collection[
     steps = tuple(_placed_step(step, placement) for step in observation.steps)
     # Artefacts differ on whether a group with no name is listed.
     case = replace(case, spec=relative, groups=tuple(filter(None, case.groups)))
-    return Placed(replace(observation, case=case, steps=steps, scripts=scripts), placement.here)
+    return Placed(replace(observation, case=case, steps=steps, scripts=scripts), placement)
+
+
+def placed_details(private: Private, placement: Placement) -> Private:
+    files = (detail.file and placement.relative(detail.file) for detail in private.details)
+    details = (
+        replace(detail, file=file, line=detail.line if file else None)
+        for detail, file in zip(private.details, files, strict=True)
+    )
+    return private._replace(details=tuple(details))
 
 
 def _placed_step(step: Step, placement: Placement) -> Step:

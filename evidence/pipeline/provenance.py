@@ -44,7 +44,7 @@ class WorkingCopy:
             return None
 
         def proven(path: str) -> str | None:
-            content = self._unchanged_since(path, began) if here or is_record else None
+            content = self.unchanged_since(path, began) if here or is_record else None
             # A run here may have had edits that its commit lacks.
             if run.git_commit and not here and not content:
                 return self._at_commit(path, run.git_commit)
@@ -54,7 +54,7 @@ class WorkingCopy:
         unknown = (path for path, content in run.scripts.items() if content is None)
         vouched: dict[str, str | None] = {path: now for path in unknown if (now := proven(path))}
         scripts = {**run.scripts, **vouched}
-        matches = all(content and self._hash(path) == content for path, content in scripts.items())
+        matches = all(content and self.hash(path) == content for path, content in scripts.items())
         if matches and not is_record:
             vouched |= self._definers(run, proven)
         at_head = not run.git_commit and (
@@ -62,7 +62,7 @@ class WorkingCopy:
         )
         commit, _, branch = self._head if at_head and self._head else (None, None, None)
         step = failed_step(run) if matches and not run.unreached else None
-        unreached = unreached_after(step, self._text(step.file or "") or "") if step else ()
+        unreached = unreached_after(step, self.text(step.file or "") or "") if step else ()
         if not (vouched or commit or unreached):
             return None
         return Observation(
@@ -83,9 +83,9 @@ class WorkingCopy:
         """A file that still defines the run's locators is as good as the one that ran."""
         scripts = tuple(run.scripts)
         if scripts not in self._suites:
-            self._suites[scripts] = Suite(self._text, scripts)
+            self._suites[scripts] = Suite(self.text, scripts)
         found = [self._suites[scripts].definers(step) for step in run.steps]
-        sure = {path: proven(path) or self._hash(path) for each in found for path in each.sure}
+        sure = {path: proven(path) or self.hash(path) for each in found for path in each.sure}
         return sure | {path: proven(path) for each in found for path in each.doubtful}
 
     def _is_head_older(self, began: int) -> bool:
@@ -97,14 +97,14 @@ class WorkingCopy:
         commit = self._head[0]
         return all(self._at_commit(path, commit) == then for path, then in scripts.items())
 
-    def _unchanged_since(self, path: str, began: int) -> str | None:
+    def unchanged_since(self, path: str, began: int) -> str | None:
         file = self._file(path)
         return file.hash if file and file.written <= began else None
 
-    def _hash(self, path: str) -> str | None:
+    def hash(self, path: str) -> str | None:
         return file.hash if (file := self._file(path)) else None
 
-    def _text(self, path: str) -> str | None:
+    def text(self, path: str) -> str | None:
         return file.text if (file := self._file(path)) else None
 
     def _file(self, path: str) -> _File | None:
@@ -123,21 +123,21 @@ class WorkingCopy:
     def _at_commit(self, path: str, commit: str) -> str | None:
         name = f"{commit}:./{path}"
         if name not in self._committed:
-            content = self._git("cat-file", "blob", "--end-of-options", name)
+            content = self.git("cat-file", "blob", "--end-of-options", name)
             self._committed[name] = None if content is None else script_hash(content)
         return self._committed[name]
 
     @cached_property
     def _head(self) -> tuple[str, int, str | None] | None:
         """The commit, its time and the branch."""
-        described = self._git("log", "-1", "--no-show-signature", "--format=%H %ct")
+        described = self.git("log", "-1", "--no-show-signature", "--format=%H %ct")
         if not described:
             return None
         commit, seconds = described.decode().split()
-        branch = self._git("symbolic-ref", "--quiet", "--short", "HEAD") or b""
+        branch = self.git("symbolic-ref", "--quiet", "--short", "HEAD") or b""
         return commit, int(seconds) * 1000, branch.decode(errors="replace").strip() or None
 
-    def _git(self, *arguments: str) -> bytes | None:
+    def git(self, *arguments: str) -> bytes | None:
         # A daemon started from a git hook inherits variables that name some other repository.
         inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
         try:

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code
-from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, StackFrame, Status
 from qamem.domain.timeline.events import Call, Moment, Timeline
 from qamem.evidence.files import limits
@@ -92,6 +91,7 @@ class _Attempt:
     case: Case
     begun: _Result
     calls: dict[str, Call] = field(default_factory=dict)
+    values: dict[str, str] = field(default_factory=dict)
 
 
 def is_blob_report(head: str) -> bool:
@@ -138,7 +138,7 @@ class _Replay:
         elif method == "onTestBegin" and event.result and event.test_id in self._cases:
             self._running[event.result.id] = _Attempt(self._cases[event.test_id], event.result)
         elif event.step and (attempt := self._running.get(event.result_id)):
-            self._take_step(method, event.step, attempt.calls)
+            self._take_step(method, event.step, attempt)
         elif event.test and event.result and event.result.id in self._running:
             self._finish(self._running.pop(event.result.id), event.test, event.result)
 
@@ -152,8 +152,13 @@ class _Replay:
                 groups = (*case.groups, entry.title)
                 self._list_tests(entry, replace(case, groups=groups), depth + 1)
 
-    def _take_step(self, method: str, step: _Step, calls: dict[str, Call]) -> None:
-        if method == "onStepBegin" and (call := _call(step, self._config, self.draft.secrets)):
+    def _take_step(self, method: str, step: _Step, attempt: _Attempt) -> None:
+        calls, given = attempt.calls, step.params or {}
+        in_field = given.get("expected") if "Value" in step.title else None
+        for typed in (given.get("value"), given.get("text"), in_field):
+            if isinstance(typed, str):
+                attempt.values[typed] = str(given.get("locator", ""))
+        if method == "onStepBegin" and (call := _call(step, self._config)):
             calls[step.id] = call
         elif method == "onStepEnd" and step.id in calls:
             error = step.error.text if step.error else None
@@ -163,7 +168,7 @@ class _Replay:
         reported = attempt_of(
             attempt.case,
             self._config,
-            self.draft.secrets,
+            self.draft,
             at=limits.checked_time(attempt.begun.start_time),
             duration_ms=result.duration,
             retry=attempt.begun.retry,
@@ -173,17 +178,16 @@ class _Replay:
         )
         calls = list(attempt.calls.values())
         scripts = {**reported.scripts, **{each.file: None for call in calls for each in call.stack}}
-        timeline = Timeline(calls, "none", result.status, [error.text for error in result.errors])
-        self.draft.add(replace(reported, source="blob", scripts=scripts), timeline)
+        timeline = Timeline(
+            calls, "none", result.status, [error.with_stack for error in result.errors]
+        )
+        self.draft.add(replace(reported, source="blob", scripts=scripts), timeline, attempt.values)
 
 
-def _call(step: _Step, config: Config, secrets: Secrets) -> Call | None:
+def _call(step: _Step, config: Config) -> Call | None:
     """The call as it stands until it ends: unsuccessful. None if the step does not say enough."""
     given = step.params or {}
     code, url, expected = given.get("locator"), given.get("url"), given.get("expected")
-    for typed in (given.get("value"), given.get("text"), "Value" in step.title and expected):
-        if isinstance(typed, str):
-            secrets.typed(typed, into=str(code))
     check = _EXPECT.fullmatch(step.title) if step.category == "expect" else None
     named = _ACTIONS.get(step.title.partition(' "')[0]) if step.category == "pw:api" else None
     action = "expect" if check else named

@@ -73,6 +73,7 @@ def read_error_context(text: str, folder: str, written: int) -> Draft:
             failure=failure,
         )
     )
+    draft.with_errors(draft.observations[0], [error])
     return draft
 
 

@@ -81,7 +81,7 @@ def _add_attempts(draft: Draft, case: Case, test: _Test, config: Config) -> None
         attempt = attempt_of(
             case,
             config,
-            draft.secrets,
+            draft,
             at=moment(result.start_time, "startTime"),
             duration_ms=result.duration,
             retry=result.retry,

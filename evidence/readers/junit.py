@@ -103,7 +103,7 @@ def _attempts(suite: Element, root: Element, draft: Draft) -> Iterator[Observati
             draft.secrets.text(outcome.error or "")
             shown = re.search(r"^page = <Page url='(.*)'>$", outcome.error or "", re.M)
             page = page_name(shown[1]) if shown else None
-            yield Observation(
+            attempt = Observation(
                 source="junit",
                 case=case,
                 at=limits.checked_time(at),
@@ -114,6 +114,7 @@ def _attempts(suite: Element, root: Element, draft: Draft) -> Iterator[Observati
                 expected_to_fail=outcome.expected_to_fail,
                 failure=classify(outcome.error, page=page) if outcome.error else None,
             )
+            yield draft.with_errors(attempt, [outcome.error] if outcome.error else [])
             # Repeats that took no time must still differ, or they would be one observation.
             at += max(duration // len(outcomes), 1)
 

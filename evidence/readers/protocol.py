@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
 
+from qamem.client.capture.rules import RULES
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_selector
 from qamem.domain.timeline.error_text import javascript_name
@@ -72,6 +74,7 @@ class Parameters(Shape):
     state: Any = None
     timeout: float | None = None
     wait_timeout: float | None = None
+    force: bool = False
     omit_return_value: bool = False
     expression: str = ""
     expression_arg: Any = None
@@ -84,7 +87,7 @@ class Parameters(Shape):
 class Check(NamedTuple):
     matcher: str | None = None
     negated: bool = False
-    expected: str | None = None  # for a wait, the state
+    expected: str | None = None  # for a wait, the state; for an action, whether it was forced
 
 
 def action_of(method: str, title: str, api_name: str, params: Parameters) -> str:
@@ -98,6 +101,12 @@ def action_of(method: str, title: str, api_name: str, params: Parameters) -> str
         in_passing = title or called not in ("", "waitForSelector")
         return "waitFor" if params.omit_return_value else "elementHandle" if in_passing else method
     return "expect" if method.startswith("expect") else _PUBLIC_NAMES.get(method, method)
+
+
+def preconditions_in(given: Mapping[str, object]) -> list[str]:
+    """Of a context's options, or calls' names. An empty storage state is a start signed out."""
+    present = {k for k, v in given.items() if (any(v.values()) if isinstance(v, dict) else v)}
+    return [name for key, name in RULES["preconditions"].items() if key in present]
 
 
 def locator_of(params: Parameters) -> Locator | None:
@@ -114,7 +123,7 @@ def check_of(action: str, name: str, params: Parameters) -> Check:
     """`name` is the call's title, which is all that a check outside the browser has."""
     if action != "expect":
         is_state = params.state in _WAIT_STATES and "wait" in action
-        return Check(expected=params.state if is_state else None)
+        return Check(expected=params.state if is_state else "forced" if params.force else None)
     if params.expression:
         return _in_the_browser(params)
     found = _EXPECT_TITLE.match(name)  # a custom message takes the matcher's place

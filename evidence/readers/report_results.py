@@ -7,11 +7,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, Observation, Status
 from qamem.domain.timeline.failures import classify, distinct_errors
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import normal
+from qamem.evidence.readers.draft import Draft
 
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Retry = Annotated[int, Meta(ge=0, le=limits.ATTEMPTS)]
@@ -27,6 +27,11 @@ class Error(Struct):
     @property
     def text(self) -> str:
         return self.message or self.stack or self.value or ""
+
+    @property
+    def with_stack(self) -> str:
+        frames = (found[0] for found in _FRAME.finditer(self.stack or ""))
+        return "\n".join((self.text, *frames))
 
 
 class Config(Struct, rename="camel"):
@@ -64,7 +69,7 @@ def _field(metadata: Mapping[str, object], section: str, name: str) -> str | Non
 def attempt_of(
     case: Case,
     config: Config,
-    secrets: Secrets,
+    draft: Draft,
     *,
     at: int,
     duration_ms: float,
@@ -76,12 +81,13 @@ def attempt_of(
     """`case.spec` is named from the test folder down, as the report has it."""
     texts = [text for error in errors for text in (error.text, error.stack) if text]
     for text in texts:
-        secrets.text(text)
+        draft.secrets.text(text)
     failed = status in ("failed", "timedOut")
     files = [config.path(case.spec), *(file for text in texts for file in _FRAME.findall(text))]
     commit, branch = config.git()
-    failures = [classify(each) for each in distinct_errors(error.text for error in errors) or [""]]
-    return Observation(
+    distinct = distinct_errors(error.with_stack for error in errors) or [""]
+    failures = [classify(each) for each in distinct]
+    observation = Observation(
         source="json",
         case=case,
         at=at,
@@ -96,3 +102,4 @@ def attempt_of(
         git_commit=commit,
         git_branch=branch,
     )
+    return draft.with_errors(observation, distinct if failed else ())

@@ -13,7 +13,6 @@ from msgspec import Meta, Struct, field
 
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code, from_selector
-from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.runs import Case, Observation, StackFrame, Status
 from qamem.domain.timeline.error_text import javascript_name
 from qamem.domain.timeline.events import Call, Moment, Timeline
@@ -118,7 +117,13 @@ def _record(value: object) -> _Record:
 
 def _add(record: _Record, draft: Draft) -> None:
     steps = record.steps or ()
-    calls = [_call(step, index, draft.secrets) for index, step in enumerate(steps)]
+    calls = [_call(step, index) for index, step in enumerate(steps)]
+    values = {
+        value: call.locator.selector if call.locator else ""
+        for step, call in zip(steps, calls, strict=True)
+        for value in (step.value, step.text, "Value" in (call.matcher or "") and step.expected)
+        if isinstance(value, str)
+    }
     scripts: dict[str, str | None] = {normal(step.file): None for step in steps if step.file}
     for path, content in (record.scripts or {}).items():
         scripts[normal(path)] = content and content.lower()
@@ -133,16 +138,12 @@ def _add(record: _Record, draft: Draft) -> None:
         git_commit=git.commit and git.commit.lower(),
         git_branch=git.branch,
     )
-    draft.add(attempt, Timeline(calls, "stated", record.status, [record.error or ""]))
+    draft.add(attempt, Timeline(calls, "stated", record.status, [record.error or ""]), values)
 
 
-def _call(step: _Step, index: int, secrets: Secrets) -> Call:
+def _call(step: _Step, index: int) -> Call:
     locator = _locator(step, f"steps[{index}]")
     action = javascript_name(step.action.rpartition(".")[2])
-    in_field = step.expected if "value" in (step.matcher or "").lower() else None
-    for typed in (step.value, step.text, in_field):
-        if isinstance(typed, str):
-            secrets.typed(typed, into=locator.code if locator else "")
     matcher = re.fullmatch(r"(not[._])?(.+)", step.matcher or "")
     return Call(
         action=action,

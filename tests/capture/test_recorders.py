@@ -1,80 +1,86 @@
-"""The parts that exist in both languages, held to the same cases."""
+"""The parts that exist in both languages, and the rules that they come from, held to one table."""
 
 import ast
 import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from qamem.client.capture.recording import Session
 from qamem.client.capture.redaction import Redaction
-from qamem.client.capture.rules import FOLDER
+from qamem.client.capture.rules import FOLDER, RULES, SECRETS
 from qamem.client.capture.spool import Spool
 from qamem.domain.base import script_hash
+from qamem.domain.privacy.secret_patterns import recorder_rules, scrub_error
+from qamem.domain.privacy.secrets import Secrets
 from tests.support.suites import require_node
 
-PASSWORDS = ['p@ss "w0rd"', "swordfish", "admin"]
-CREDENTIALS = {
-    "httpCredentials": {"username": "ada", "password": "b4sic!"},
-    "headers": [{"name": "Authorization", "value": "Bearer t0ken-1234"}],
-    "storageState": {"cookies": [{"name": "s", "value": "c00kie-5678"}]},
-    "jsonData": '{"user": {"apiKey": "k3y-99999"}}',
-    "locale": "en-GB",
-}
-SCRUBBED = [
-    ("error", 'got p@ss "w0rd", p%40ss+%22w0rd%22', "got [secret], [secret]"),
-    ("error", "b4sic! t0ken-1234 c00kie-5678 k3y-99999 en-GB", "[secret] " * 4 + "en-GB"),
-    ("error", '  - \x1b[2mfill("never resolved")', '  - fill("[secret]")'),
-    (
-        "error",
-        "at http://u:p@h/?a=1&access_token=xyz",
-        "at http://[secret]@h/?a=1&access_token=[secret]",
-    ),
-    ("error", "  - cookie: a=b; c=d\n  - accept: */*", "  - cookie: [secret]\n  - accept: */*"),
-    ("error", "no\nAria snapshot:\n- textbox: typed", "no\nAria snapshot:\n[secret]"),
-    ("error", "swordfish, swordfishes, admin", "[secret], swordfishes, admin"),
-    ("selector", '#swordfish >> text="swordfish"', '#swordfish >> text="[secret]"'),
-    ("url", "http://h/swordfish", "http://h/swordfish"),
-]
-ADDRESSES = {
-    "http://ada:pw@h:1/a@b?token=1#/route?x=1": "http://h:1/a@b#/route",
-    "http://h/back#access_token=abc": "http://h/back",
-    "http://h/help#returns": "http://h/help#returns",
-    "data:text/html,<p>anything</p>": "about:blank",
-}
+CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
 IN_NODE = """
 const { Redaction } = require(process.argv[1]);
-const [passwords, credentials, texts, urls] = JSON.parse(process.argv[2]);
+const [cases, content] = JSON.parse(process.argv[2]);
 const redaction = new Redaction();
-passwords.forEach((password) => redaction.add(password));
-redaction.addCredentials(credentials);
-const scrubbed = texts.map((text) => redaction.scrubber()(text));
-console.log(JSON.stringify([scrubbed, urls.map((url) => redaction.address(url))]));
+cases.typed.forEach((pair) => redaction.typed(...pair));
+redaction.data(cases.options);
+redaction.environment(cases.variables);
+const scrubbed = redaction.scrubbed(content);
+console.log(JSON.stringify([scrubbed, cases.addresses.map(([url]) => redaction.address(url))]));
 """
 
 
-def in_python(passwords, credentials, texts, urls):
-    redaction = Redaction()
-    for password in passwords:
-        redaction.add(password)
-    redaction.add_credentials(credentials)
-    return [list(map(redaction.scrubbed, texts)), list(map(redaction.address, urls))]
+def taught(rules):
+    for value, field in CASES["typed"]:
+        rules.typed(value, into=field)
+    rules.data(CASES["options"])
+    rules.environment(CASES["variables"])
+    return rules
 
 
-def in_node(*arguments):
+def in_python(content):
+    redaction = taught(Redaction())
+    return [redaction.scrubbed(content), [redaction.address(url) for url, _ in CASES["addresses"]]]
+
+
+def in_node(content):
     require_node()
-    command = ["node", "-e", IN_NODE, FOLDER / "redaction.cjs", json.dumps(arguments)]
+    command = ["node", "-e", IN_NODE, FOLDER / "redaction.cjs", json.dumps([CASES, content])]
     return json.loads(subprocess.check_output(command))
 
 
+def content(side):
+    fields = [{key: texts[side]} for key, *texts in CASES["fields"]]
+    return {name: [case[side] for case in CASES[name]] for name in ("texts", "errors")} | {
+        "fields": fields
+    }
+
+
 @pytest.mark.parametrize("redact", [in_python, in_node])
-def test_secrets_are_scrubbed_alike(redact):
-    texts = [{key: before} for key, before, _ in SCRUBBED]
-    scrubbed, addresses = redact(PASSWORDS, CREDENTIALS, texts, list(ADDRESSES))
-    assert scrubbed == [{key: after} for key, _, after in SCRUBBED]
-    assert addresses == list(ADDRESSES.values())
+def test_the_recorders_scrub_alike(redact):
+    scrubbed, addresses = redact(content(0))
+    shown_anyway = [CASES["typed"][n] for n in (2, 3, 4)]
+    assert scrubbed == content(1) | {"entered": shown_anyway}
+    assert addresses == [address for _, address in CASES["addresses"]]
+
+
+def test_the_daemon_scrubs_as_the_recorders_do():
+    secrets = taught(Secrets())
+    assert [secrets.scrub_text(text) for text in content(0)["texts"]] == content(1)["texts"]
+    assert [scrub_error(error) for error in content(0)["errors"]] == content(1)["errors"]
+
+
+def test_the_recorders_rules_are_generated_from_the_one_set():
+    assert json.loads(json.dumps(recorder_rules())) == SECRETS, "Run `make reference`."
+
+
+def test_a_recorder_forgets_old_tokens_so_that_a_long_run_costs_no_more():
+    redaction = Redaction()
+    for number in range(2 * RULES["mostSecrets"]):
+        redaction.add(f"t0ken-{number:04}")
+        assert redaction.scrubbed({"text": f"t0ken-{number:04}"}) == {"text": "[secret]"}
+    assert len(redaction._recent) == RULES["mostSecrets"]
 
 
 def test_a_script_that_changes_during_the_run_has_no_known_content(tmp_path):

@@ -190,41 +190,6 @@ def test_errors_and_step_locations_are_those_of_a_run_without_qamem(suite):
     assert failure_in(alone.stdout) == captured
 
 
-SHOWN_BEFORE_IT_IS_TYPED = {
-    "js": """
-import { test } from '@playwright/test';
-import { Door } from '../pages/door.page';
-test('late_shows', async ({ page }) => { await page.goto('/notice'); });
-test('late_types', async ({ page }) => { await new Door(page).fillIn(); });
-""",
-    "python": """
-from pages.door import Door
-def test_late_shows(page): page.goto("/notice")
-def test_late_types(page): Door(page).fill_in()
-""",
-}
-
-
-@pytest.mark.parametrize(
-    ("name", "file", "workers"),
-    [
-        ("js", "tests/late.spec.ts", "--workers=2"),
-        ("python", "test_late.py", "-n2"),
-        ("python", "test_late.py", "-n0"),
-    ],
-)
-def test_a_secret_that_another_test_types_is_not_kept(name, file, workers, site, make_live):
-    live = make_live(**site)
-    suites.put_suite(name, live.root)
-    (live.root / file).write_text(SHOWN_BEFORE_IT_IS_TYPED[name])
-    done = live.cli("run", "--", *RUNNERS[name].only("late_"), workers, env=NO_DAEMON)
-    assert done.returncode == 0, done.stdout
-    text = "".join(file.read_text() for file in (live.root / ".qamem/spool").rglob("*.json"))
-    assert "The phrase is [secret]" in text
-    assert [value for value in suites.SECRETS if value in text] == []
-    assert len(read_artefacts([live.root / ".qamem/spool"], live.root).observations) == 2
-
-
 @pytest.mark.parametrize("name", RUNNERS)
 def test_a_config_line_records_on_its_own_and_joins_the_users_trace(name, site, make_live):
     live, runner = make_live(**site), RUNNERS[name]

@@ -198,6 +198,42 @@ def test_a_purge_leaves_the_secret_in_no_file_and_keeps_every_reference(make_loc
     assert cited in [run["id"] for run in local.call("memory_get_test_history")["runs"]]
 
 
+def test_a_purge_of_data_rewrites_old_history_by_todays_rule(local):
+    local.write("a.spec.ts", "page.getByText(`Order ${n} sent`); page.locator('#pay');")
+    tree = Node(children=(Node("heading", "Orders"), Node("paragraph", text="Marta Lopez")))
+    view = sealed(PageView(page="/orders", source="dom", tree=tree))
+    runs = []
+    for number, name in enumerate(("heron", "otter")):
+        codes = (f"getByText('Order {name} sent')", "locator('#pay')")
+        steps = tuple(Step("click", True, "/orders", code, "x", "held") for code in codes)
+        run = Observation(
+            at=minute(number),
+            source="trace",
+            case=Case("a.spec.ts", "pays"),
+            status="passed",
+            steps=steps,
+            visits=(Visit("/orders", (view.key,)),),
+            scripts={"a.spec.ts": None},
+        )
+        runs.append(sealed(run))
+    said = f"{run_id(runs[0].key)} signed in as marta@example.org"
+    note = sealed(Insight(at=minute(3), category="general", content=said))
+    local.memory.commit([*runs, view, note], "Failed at getByText('Order heron sent')")
+
+    assert local.operate("purge", secrets=[], data=True)["replaced"]
+    assert local.operate("check")["ok"]
+    exported = export(local, local.root / "export.jsonl").read_text()
+    assert [word for word in ("heron", "otter", "Marta", "marta") if word in exported] == []
+    rows = local.call("memory_get_selectors")["selectors"]
+    assert {row["locator"]: row["passingRuns"] for row in rows} == {
+        "getByText('Order ${value} sent')": 2,
+        "locator('#pay')": 2,
+    }
+    [[content]] = local.operate("sql", query="SELECT content FROM insights")["rows"]
+    assert content[:16] in [run["id"] for run in local.call("memory_get_test_history")["runs"]]
+    assert not local.operate("purge", secrets=[], data=True)["replaced"]
+
+
 def test_a_purge_drops_this_workspaces_rows_from_a_shared_postgres(make_local):
     local = make_local(index=True)
     leak(local)

@@ -133,10 +133,12 @@ def test_with_no_error_the_last_step_says_what_it_can(read):
     assert (own.failure.cause, check.failure.kind) == ("missing", "assertion")
 
 
-def test_an_echo_that_looks_like_a_password_is_left_out_of_a_failure(read):
+def test_what_a_check_received_is_only_in_the_detail_and_loses_a_password_there(tmp_path):
     error = 'expect(locator).toHaveText() failed\nExpected: "Order A-17"\nReceived: "Hi Tr0ub4dor"'
-    message = read(status="failed", error=error).failure.message
-    assert message.endswith('expected "Order A-17", received "Hi [secret]"')
+    harvest = harvest_of(saved(tmp_path / "run.json", run_record(status="failed", error=error)))
+    [(observation, [detail])] = harvest.details
+    assert observation.failure.message.endswith('expected "Order A-17"')
+    assert detail.error.endswith('Expected: "Order A-17"\nReceived: "Hi [secret]"')
 
 
 def test_a_caught_error_is_not_the_failure(read):

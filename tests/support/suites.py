@@ -46,7 +46,9 @@ class _Library(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        self._answer(303, "", Location="/shelf")
+        if self.path != "/door" and not self.path.startswith("/door?"):
+            return self._answer(404, "")
+        return self._answer(303, "", Location="/shelf")
 
     def _answer(self, status, body, **headers):
         self.send_response(status)

@@ -10,9 +10,9 @@ from typing import Any, cast
 
 import msgspec
 
+from qamem.client.capture.rules import RULES
 from qamem.domain.errors import InputError
 from qamem.domain.pages.tree import Element, PageView
-from qamem.domain.privacy.secrets import REDACTED
 from qamem.domain.runs import Case, Observation, StackFrame
 from qamem.domain.timeline.events import (
     Call,
@@ -30,13 +30,19 @@ from qamem.evidence.readers.capture import shapes
 from qamem.evidence.readers.draft import Draft
 from qamem.evidence.readers.protocol import action_of, check_of, locator_of
 
+NO_CALLS = (
+    "the tests drove a browser, but qamem saw none of their calls, so it learned no locator. This "
+    "Playwright may be newer than this qamem: upgrade qamem, or turn tracing on and ingest that."
+)
 _LONE_SURROGATE = re.compile(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}")
 
 
 def read_capture(text: str) -> Draft:
     capture = _decoded(text)
     draft = Draft(root=capture.checkout or capture.root)
-    if capture.faults:
+    if RULES["noCalls"] in capture.faults:
+        draft.notes.append(NO_CALLS)
+    elif capture.faults:
         draft.notes.append(f"the recording has gaps ({', '.join(capture.faults)[:200]}).")
     *groups, title = capture.title_path
     attempt = Observation(
@@ -47,9 +53,12 @@ def read_capture(text: str) -> Draft:
         attempt=capture.attempt,
         expected_to_fail=capture.expected_to_fail,
         scripts=capture.scripts,
+        viewport=capture.viewport,
+        mocks=tuple(capture.mocks),
+        preconditions=tuple(sorted(capture.preconditions)),
         partial=bool(capture.faults),
     )
-    draft.add(attempt, _timeline(capture))
+    draft.add(attempt, _timeline(capture), dict(capture.entered))
     return draft
 
 
@@ -91,6 +100,8 @@ class _Tabs:
         self.errors: list[PageError] = []
         self._documents = dict(enumerate(capture.views))
         self._addresses: defaultdict[str, list[Moment]] = defaultdict(list)
+        self._states: defaultdict[str, list[Moment]] = defaultdict(list)
+        self._frames: defaultdict[str, dict[str, int]] = defaultdict(dict)  # each one's last view
         at = -math.inf
         for event in capture.events:
             at = event.at or math.nextafter(at, math.inf)
@@ -101,44 +112,55 @@ class _Tabs:
             case shapes.Navigated():
                 self._addresses[event.tab].append(Moment(at, event.url))
                 self.seen.append(Seen(event.tab, Moment(at, event.url)))
-                self.loads += [Loaded(at, event.tab)] * event.new_document
+                if event.new_document:
+                    self.loads.append(Loaded(at, event.tab))
+                    self._frames[event.tab].clear()
                 self.popups += [Opened(at, event.tab, event.opener)] if event.opener else []
             case shapes.Viewed() if document := self._documents.get(event.view):
-                self.seen.append(Seen(event.tab, Moment(at, document.url, event.view)))
-                own = [n for n, load in enumerate(self.loads) if load.tab == event.tab]
-                if own:
-                    self.loads[own[-1]] = self.loads[own[-1]]._replace(status=document.status)
+                self._viewed(event.tab, at, event.view, document)
             case shapes.Errored():
                 self.errors.append(PageError(at, event.tab, event.message, not event.logged))
 
-    def moment(self, tab: str, at: float, view: int | None = None) -> Moment:
+    def _viewed(self, tab: str, at: float, view: int, document: shapes.Document) -> None:
+        frames = self._frames[tab]
+        frames[document.frame] = view
+        if "" in frames:
+            views = tuple(frames[frame] for frame in sorted(frames))
+            self._states[tab].append(Moment(at, self._documents[frames[""]].url, views))
+            self.seen.append(Seen(tab, self._states[tab][-1]))
+        own = [index for index, load in enumerate(self.loads) if load.tab == tab]
+        if own and not document.frame:
+            self.loads[own[-1]] = self.loads[own[-1]]._replace(status=document.status)
+
+    def moment(self, call: shapes.Called, at: float, looked_at: float | None = None) -> Moment:
         """A view counts only if it is of the address that the tab had then."""
-        addresses = self._addresses[tab]
-        known = bisect_right(addresses, at, key=lambda moment: moment.at)
-        url = addresses[known - 1].url if known else None
-        document = None if view is None else self._documents.get(view)
-        return Moment(at, url, view if document and document.url == url else None)
+        url = _latest(self._addresses[call.tab], at).url or call.url
+        state = _latest(self._states[call.tab], looked_at or at)
+        return Moment(at, url, state.snapshot if state.url == url else None)
+
+
+def _latest(moments: list[Moment], at: float) -> Moment:
+    known = bisect_right(moments, at, key=lambda moment: moment.at)
+    return moments[known - 1] if known else Moment()
 
 
 def _call(event: shapes.Called, tabs: _Tabs) -> Call:
     action = action_of(event.method, event.title, event.api_name, event)
     check = check_of(action, event.api_name or event.title, event)
-    view = event.element[0] if event.element else None
-    found = event.found_at or (event.at if event.element else None)
-    after = tabs.moment(event.tab, event.ended_at or math.inf, event.view)
+    found_at = event.found_at or (event.at if event.element else None)
+    found = tabs.moment(event, found_at) if found_at else None
     said, _, log = (event.error or "").partition("\nCall log:")
-    # From an element or an inner frame, a selector does not mean what it would from the page.
-    is_usable = not event.scoped and REDACTED not in (event.selector or "")
     frames = event.stack or ([(event.file, event.line or 0, "")] if event.file else [])
     return Call(
         action=action,
         ok=event.ok,
         before=Moment(event.at, event.url),
-        found=tabs.moment(event.tab, found, view) if found else None,
-        after=after._replace(url=after.url or event.url),
+        found=found,
+        after=tabs.moment(event, event.ended_at or math.inf, event.looked_at),
         tab=event.tab or None,
-        locator=locator_of(event) if is_usable else None,
-        element=event.element,
+        # From an element or an inner frame, a selector does not mean what it would from the page.
+        locator=None if event.scoped else locator_of(event),
+        element=event.element and (*event.element, found and found.snapshot),
         matcher=check.matcher,
         negated=check.negated,
         expected=check.expected,
@@ -153,35 +175,42 @@ def _call(event: shapes.Called, tabs: _Tabs) -> Call:
 
 
 class _Screens:
-    """A snapshot is a document's number. An element is that, and its place in document order."""
+    """A snapshot is the numbers of a tab's documents, the main one first.
+
+    An element is its document's number, its place in that document's order, and its snapshot.
+    """
 
     def __init__(self, documents: Sequence[shapes.Document]) -> None:
-        self._count = len(documents)
+        self._documents = documents
         # Steps come in the order of their views, so few are wanted at a time.
-        self._read = lru_cache(maxsize=4)(lambda index: _read(documents[index]))
+        self._read = lru_cache(maxsize=4)(lambda views: _read([documents[n] for n in views]))
+        self._paths = lru_cache(maxsize=4)(lambda view: list(_paths(documents[view].dom, (1,))))
 
     def view(self, snapshot: Hashable) -> PageView | None:
-        seen = self._read(snapshot)[0].view("", "action")
+        seen = self._read(snapshot).view("", "action")
         if seen is None:
             return None
         return PageView(page="", source=seen.source, tree=seen.tree, title=seen.title)
 
     def element(self, element: Hashable) -> Element | None:
-        index, place = cast("tuple[int, int]", element)
-        if not 0 <= index < self._count:
+        view, place, views = cast("tuple[int, int, tuple[int, ...] | None]", element)
+        if not (0 <= view < len(self._documents) and 0 <= place < len(self._paths(view))):
             return None
-        snapshots, paths = self._read(index)
-        target = snapshots.target_at("", paths[place]) if 0 <= place < len(paths) else None
+        views = views if views and view in views else (view,)
+        frame = self._documents[view].frame if view != views[0] else ""
+        target = self._read(views).target_at("", self._paths(view)[place], frame)
         return target.element if target else None
 
 
-def _read(document: shapes.Document) -> tuple[Snapshots, list[tuple[int, ...]]]:
+def _read(documents: Sequence[shapes.Document]) -> Snapshots:
     """By the same rules as a trace's DOM snapshots."""
-    html: list[Any] = ["HTML", {}, ["HEAD", {}, ["TITLE", {}, document.title]], document.dom]
-    frame = {"frameId": "", "frameUrl": document.url, "isMainFrame": True, "phase": "action"}
     snapshots = Snapshots(lambda _: None)
-    snapshots.add({"type": "frame-snapshot", "snapshot": {**frame, "html": html}})
-    return snapshots, list(_paths(document.dom, (1,)))
+    for document in documents:
+        html: list[Any] = ["HTML", {}, ["HEAD", {}, ["TITLE", {}, document.title]], document.dom]
+        frame = {"frameId": document.frame, "isMainFrame": document is documents[0]}
+        snapshot = {**frame, "frameUrl": document.url, "phase": "action", "html": html}
+        snapshots.add({"type": "frame-snapshot", "snapshot": snapshot})
+    return snapshots
 
 
 def _paths(node: Any, path: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

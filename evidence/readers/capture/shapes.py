@@ -32,7 +32,7 @@ class Called(Parameters, tag="call", kw_only=True):
     stack: list[tuple[str, _Number, str]] = []  # if it has more than that one frame
     part: Part | None = None
     element: tuple[int, int] | None = None  # a view, and an element's place in document order
-    view: int | None = None  # the page as it was when the call failed
+    looked_at: float | None = None  # when the page had been asked for its state, after a failure
 
 
 class _Event(msgspec.Struct, rename="camel", kw_only=True):
@@ -61,6 +61,7 @@ Event = Called | Navigated | Viewed | Errored
 class Document(msgspec.Struct):
     url: str
     dom: list[Any]  # the body, in the notation of a trace's snapshots
+    frame: str = ""  # for an inner one, its place among its parent's frames: `.0`, `.0.1`
     title: str = ""
     status: _Number | None = None
 
@@ -82,5 +83,9 @@ class Capture(msgspec.Struct, rename="camel", kw_only=True):
     errors: list[str] = []
     events: Annotated[list[Event], msgspec.Meta(max_length=limits.STEPS)] = []
     views: list[Document] = []
-    failed_requests: list[tuple[_Name, str, _Number]] = []  # method, URL and status
+    failed_requests: list[tuple[_Name, str, _Number, float]] = []  # method, URL, status and time
+    viewport: _Name | None = None
+    mocks: list[_Name] = []
+    preconditions: list[_Name] = []
+    entered: list[tuple[str, str]] = []  # what was typed or sent and then shown, and its field
     faults: list[str] = []  # the recorder's own

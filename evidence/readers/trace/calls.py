@@ -85,7 +85,7 @@ def typed_values(calls: list[TracedCall]) -> Iterator[tuple[str, str]]:
         # The log shows the field's markup, even in a trace with no snapshots.
         markup = [line.partition(">")[0] for line in field.span.log if line.startswith(_RESOLVED)]
         selector = field.params.selector or ""
-        into = f"{selector.rpartition(' >> ')[2]} {markup[-1]}" if markup else selector
+        into = f"{markup[-1]} >> {selector.rpartition(' >> ')[2]}" if markup else selector
         yield from ((value, into) for value in values if isinstance(value, str))
 
 

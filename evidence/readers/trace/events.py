@@ -125,6 +125,7 @@ class Log(Tagged, tag="log"):
 
 class TestError(Tagged, tag="error"):
     message: str = ""
+    stack: list[StackFrame] | None = None
 
 
 class Notice(Tagged, tag="event"):

@@ -46,8 +46,6 @@ def read_trace(archive: Archive, folder: str = "") -> Draft:
     if named is None:
         return Draft(notes=["the trace names no test, as when no browser is used. A report does."])
     traced = traced_calls(recording)
-    for value, field in typed_values(traced):
-        leaks.secrets.typed(value, into=field)
     lacks_some = lacks_calls(recording, traced)
     screens = _Screens(archive, recording)
     at, duration_ms = span_of(recording)
@@ -60,10 +58,16 @@ def read_trace(archive: Archive, folder: str = "") -> Draft:
         attempt=attempt_in(folder),
         expected_to_fail="fail" in (annotations_of(recording) or ()),
         scripts=sources.hashes(),
+        viewport=_viewport(recording),
+        mocks=tuple(dict.fromkeys(recording.mocks)),
+        preconditions=tuple(sorted(set(recording.preconditions))),
         partial=bool(recording.cut_files) or lacks_some or not archive.is_whole,
     )
-    draft = Draft(secrets=leaks.secrets, notes=_oddities(recording, lacks_some))
-    draft.add(attempt, _timeline(recording, as_events(recording, traced), sources, screens))
+    draft = Draft(
+        secrets=leaks.secrets, notes=_oddities(recording, lacks_some), sources=sources.texts()
+    )
+    timeline = _timeline(recording, as_events(recording, traced), sources, screens)
+    draft.add(attempt, timeline, recording.sent | dict(typed_values(traced)))
     if step := failed_step(draft.observations[0]):
         ahead = unreached_after(step, sources.text(step.file))
         draft.observations[0] = replace(draft.observations[0], unreached=ahead)
@@ -90,6 +94,14 @@ def _timeline(
         requests=recording.failed_requests,
         screens=screens,
     )
+
+
+def _viewport(recording: Recording) -> str | None:
+    for context in recording.contexts:
+        match context.options.get("viewport"):
+            case {"width": int(width), "height": int(height)}:
+                return f"{width}x{height}"
+    return None
 
 
 def _loads(recording: Recording, calls: Sequence[Call]) -> list[Loaded]:

@@ -7,15 +7,16 @@ Memory stays bounded however large the trace: logs keep their two ends, bodies a
 import re
 from collections import deque
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
+from qamem.client.capture.rules import RULES
 from qamem.domain.errors import InputError
 from qamem.domain.timeline.events import Moment, Opened, PageError, Request
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import Archive
-from qamem.evidence.readers.protocol import Parameters
+from qamem.evidence.readers.protocol import Parameters, preconditions_in
 from qamem.evidence.readers.trace import events, versions
 from qamem.evidence.readers.trace.events import StackFrame, loose
 from qamem.evidence.readers.trace.leaks import Leaks
@@ -27,7 +28,7 @@ _STYLESHEETS = 1000
 _LOG_LINES = 24
 _LONGEST_LOG_LINE = 2000
 # A request that the page gave up, as when it moves on, has not failed.
-_CALLED_OFF = re.compile("abort|cancel", re.IGNORECASE)
+_CALLED_OFF = re.compile(RULES["calledOff"], re.IGNORECASE)
 _FAILED_LOAD = re.compile(r"Failed to load resource: .* status of (\d{3})")
 
 
@@ -71,6 +72,9 @@ class Recording:
     documents: deque[Document] = field(default_factory=lambda: deque(maxlen=_DOCUMENTS))
     page_errors: list[PageError] = field(default_factory=list)
     failed_requests: list[Request] = field(default_factory=list)
+    preconditions: list[str] = field(default_factory=list)
+    mocks: list[str] = field(default_factory=list)
+    sent: dict[str, str] = field(default_factory=dict)  # by the test, each with its key
     stylesheets: list[bytes] = field(default_factory=list)
     markup: Markup = field(default_factory=Markup)
     cut_files: list[str] = field(default_factory=list)
@@ -119,9 +123,11 @@ class _Reader:
             case events.Context():
                 self._leaks.secrets.data(event.options)
                 recording.contexts.append(event)
+                recording.preconditions += preconditions_in(event.options)
             case events.TestError():
                 self._leaks.secrets.text(event.message)
-                recording.errors.append(event.message)
+                frames = (f"\n    at {frame.file}:{frame.line}:0" for frame in event.stack or ())
+                recording.errors.append(event.message + "".join(frames))
             case events.Unreadable():
                 recording.cut_files.append(file)
 
@@ -133,11 +139,23 @@ class _Reader:
         event.params = msgspec.Raw()  # it would keep the whole line alive
         if event.owner not in ("Frame", "Test"):
             self._leaks.parameters(params)
+            self._set_up(event.method, params if isinstance(params, dict) else {})
         if event.owner == "Test":
             named = isinstance(params, dict) and (params.get("selector") or params.get("locator"))
             call.params.selector = named if isinstance(named, str) else None
         else:
             call.params = _parameters(event, params)
+
+    def _set_up(self, method: str, params: dict[str, Any]) -> None:
+        recording = self.recording
+        recording.preconditions += preconditions_in({method: True})
+        if method == "setNetworkInterceptionPatterns" and isinstance(params.get("patterns"), list):
+            patterns = (each for each in params["patterns"] if isinstance(each, dict))
+            recording.mocks += (
+                str(p.get("glob") or f"/{p.get('regexSource', '.*')}/") for p in patterns
+            )
+        if isinstance(body := params.get("jsonData"), str):
+            recording.sent |= _strings(loose(body.encode()))
 
     def _log(self, call: Span | None, message: str) -> None:
         if call is not None:
@@ -168,7 +186,9 @@ class _Reader:
         request, response = exchange.request, exchange.response
         has_failed = response.failure_text and not _CALLED_OFF.search(response.failure_text)
         if response.status >= 400 or has_failed:
-            failed = Request(request.method[:20], request.url, min(max(response.status, 0), 999))
+            failed = Request(
+                request.method[:20], request.url, min(max(response.status, 0), 999), exchange.time
+            )
             self.recording.failed_requests.append(failed)
         if "css" in response.content.mime_type:
             if len(self.recording.stylesheets) < _STYLESHEETS:
@@ -208,6 +228,14 @@ def _parameters(call: events.Before, given: object) -> Parameters:
         params.expression = ""  # a script, of any size
     params.source = None
     return params
+
+
+def _strings(body: object, key: str = "") -> dict[str, str]:
+    if isinstance(body, dict):
+        return {text: name for each in body for text, name in _strings(body[each], each).items()}
+    if isinstance(body, list):
+        return {text: name for each in body for text, name in _strings(each, key).items()}
+    return {body: key} if isinstance(body, str) else {}
 
 
 class _Stacks(msgspec.Struct):

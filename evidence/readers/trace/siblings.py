@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from qamem.domain.runs import Visit
-from qamem.evidence.readers.draft import Draft
+from qamem.evidence.readers.draft import Draft, Private
 
 
 def merged(drafts: Sequence[Draft]) -> Draft:
@@ -39,7 +39,10 @@ def merged(drafts: Sequence[Draft]) -> Draft:
         failed_requests=tuple(sorted({each for trace in traces for each in trace.failed_requests})),
         partial=any(trace.partial for trace in traces),
     )
-    result = Draft([whole])
+    result = Draft([whole], sources=[text for draft in drafts for text in draft.sources])
+    private = [draft.private_of(draft.observations[0]) for draft in drafts]
+    values = {value: field for each in private for value, field in each.values.items()}
+    result.keep(whole, Private(values, private[last].details))
     for draft in drafts:
         result.views |= draft.views
         result.notes += draft.notes

@@ -40,6 +40,9 @@ class Sources:
     def text(self, file: str | None) -> str:
         return decode(self._contents.get(file or "") or b"")
 
+    def texts(self) -> list[str]:
+        return list(filter(None, map(self.text, self._contents)))
+
     def may_skip(self) -> bool:
         """Whether a test could have called `test.skip()` on its way, or was meant to fail."""
         contents = self._contents.values()
