@@ -129,7 +129,7 @@ class Structure:
             selector=step.selector if is_same else locator.selector if locator else None,
             verdict=step.verdict if locator else None,
             expected=self._page(step.expected) if is_a_page else self._expected(step),
-            element=step.element and self._trees.element(step.element),
+            element=step.element and self._trees.element(step.element, step.action == "click"),
         )
 
     def _transition(self, way: Transition) -> Transition:

@@ -34,7 +34,7 @@ class TextFilter:
 
     def __init__(self, written: Written, values: Mapping[str, str], secrets: Mapping[str, str]):
         self.written = written
-        self.typed = frozenset(map(words_of, values))
+        self.typed = {words_of(value): value for value in values}
         self._names = {words_of(v): name for v, name in values.items() if self._is_data(v)}
         self._names |= {words_of(value): name for value, name in secrets.items()}
         self._values = Phrases(self._names)
@@ -69,7 +69,19 @@ class TextFilter:
         spans = list(_spans(text, words, names, joins_all=kind != "handle"))
         self.learn(text[start:end] for start, end, name in spans if name == UNNAMED)
         self._used.add(tuple(w.text for w, name in zip(words, names, strict=True) if not name))
-        return _replaced(text, [(start, end, placeholder(name)) for start, end, name in spans])
+        marks = [(*self._whole(text, start, end), placeholder(name)) for start, end, name in spans]
+        return _replaced(text, marks)
+
+    def _whole(self, text: str, start: int, end: int) -> tuple[int, int]:
+        """A typed value's own punctuation, before or after its words, is a part of it."""
+        value = self.typed.get(words_of(text[start:end]), "").strip()
+        words = words_in(value)
+        first = start - words[0].start if words else -1
+        return (
+            (first, first + len(value))
+            if first >= 0 and text.startswith(value, first)
+            else (start, end)
+        )
 
     def without_values(self, text: str) -> str:
         """For words that are Playwright's or a language's own, around whatever they quote."""
@@ -168,7 +180,8 @@ def _elided(text: str, words: Sequence[Word], names: Sequence[str]) -> str:
     if not any(names):
         return text
     spans = _spans(text, words, [name and UNNAMED for name in names], joins_all=True)
-    return _replaced(text, [(start, end, ELISION) for start, end, _ in spans])
+    elided = _replaced(text, [(start, end, ELISION) for start, end, _ in spans])
+    return elided.replace(2 * ELISION, ELISION)
 
 
 def _replaced(text: str, spans: Sequence[tuple[int, int, str]]) -> str:

@@ -34,7 +34,7 @@ def names_in(trees: Iterable[Node]) -> set[str]:
 
 def _names(node: Node, own_links: set[str], record: list[str]) -> Iterator[str]:
     record = _record(node, own_links) if node.role == "row" else record
-    if _is_named(node.role, node.tag):
+    if _is_named(node):
         names = filter(None, (node.name, node.text))
         yield from (name for name in names if not any(text in name for text in record))
     for child in node.children:
@@ -50,8 +50,10 @@ def _record(row: Node, own_links: set[str]) -> list[str]:
     return [text for text in texts if len(text) > 2]
 
 
-def _is_named(role: str, tag: str) -> bool:
-    return role in _NAMED or tag in _LABELS
+def _is_named(element: Node | Element) -> bool:
+    """Many controls have no role, and are known by a label that their author gave them."""
+    is_labelled = element.role in ("", "generic") and "aria-label" in element.attributes
+    return element.role in _NAMED or element.tag in _LABELS or is_labelled
 
 
 def _own_links(tree: Node) -> set[str]:
@@ -80,8 +82,13 @@ class TreeFilter:
         page = self._addresses.page(view.page)
         return replace(view, page=page, tree=tree, title=self._title(view.title))
 
-    def element(self, element: Element) -> Element:
-        is_named = _is_named(element.role, element.tag) and not is_a_records_link(element)
+    def element(self, element: Element, clicked: bool) -> Element:
+        """A few words that a test clicks outside any list are a control, whatever their role."""
+        in_a_list = _ITEMS.intersection(
+            [element.role, *(a.split(" ")[0] for a in element.ancestors)]
+        )
+        is_a_control = clicked and not in_a_list and len(element.text) <= _LONGEST_NEIGHBOUR
+        is_named = (_is_named(element) or is_a_control) and not is_a_records_link(element)
         item = self._phrase(element.item)
         record = [element.item] if item != element.item else []
         record += [element.name] if is_a_records_link(element) else []
@@ -118,7 +125,7 @@ class TreeFilter:
                 each for each in _record(node, own_links) if self._text.page_text(each) != each
             ]
         is_own_link = record is not None and node.role == "link" and node.name in own_links
-        is_named = (in_a_control or _is_named(node.role, node.tag)) and not is_own_link
+        is_named = (in_a_control or _is_named(node)) and not is_own_link
         # What a button or a heading holds is its name. What a dialog or a list box holds is not.
         holds_its_name = is_named and (node.tag in _LABELS or in_a_control or _is_a_leaf(node))
         children = [self._node(each, own_links, record, holds_its_name) for each in node.children]

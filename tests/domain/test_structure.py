@@ -75,8 +75,8 @@ def test_what_a_test_generated_is_a_parameter_and_the_locator_still_counts(code,
 
 
 def test_a_typed_value_is_named_for_its_field_and_the_script_still_has_the_locator():
-    values = {"Item x7f3": 'internal:label="Title"i'}
-    stored = kept("getByText('Item x7f3')", values=values).locator
+    values = {"#Item x7f3!": 'internal:label="Title"i'}
+    stored = kept("getByText('#Item x7f3!')", values=values).locator
     assert stored == "getByText('${title}')"
     assert appears_in(from_code(stored), ["page.getByText(title)"])
     assert not appears_in(from_code(stored), ["page.getByText('Saved')"])
