@@ -1,11 +1,12 @@
 """A page's elements as a browser would hold them: with parents, ids, labels, slots and frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import urljoin
 
 from qamem.evidence.page_tree.kept import MAX_DEPTH
+from qamem.evidence.page_tree.long_lists import LONG, rows_to_read
 from qamem.evidence.page_tree.markup import LOST, MarkupNode
 
 _MAX_NODES = 100_000
@@ -76,9 +77,13 @@ class Dom:
 
 
 class DomDocument:
-    """The main frame, keyed by the empty string, with the other frames under their iframes."""
+    """The main frame, keyed by the empty string, with the other frames under their iframes.
 
-    def __init__(self, frames: Mapping[str, Frame]) -> None:
+    Given `rows`, it leaves out the repeats in long lists, but for these.
+    """
+
+    def __init__(self, frames: Mapping[str, Frame], rows: Collection[MarkupNode] | None) -> None:
+        self._rows = rows
         self._frames = frames
         self._room = _MAX_NODES
         self._labels: list[Dom] = []
@@ -124,8 +129,11 @@ class DomDocument:
             return dom
         if _is_shadow_root(dom):
             scope = dom.scope = TreeScope(scope.base, scope.viewport)
-        previous = None
-        for child in markup.children:
+        previous, written = None, markup.children
+        if len(written) > LONG and self._rows is not None:
+            written = rows_to_read(markup, self._rows)
+            dom.cut = written is not markup.children
+        for child in written:
             if isinstance(child, str):
                 children.append(child)
                 continue

@@ -8,28 +8,37 @@ Typed values and the target's mark are taken out here. What is left has a finger
 stays the same while a test fills in a form.
 """
 
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from qamem.evidence.page_tree.kept import names_a_secret
 
 _TARGET = "__playwright_target__"
 _VALUE = "__playwright_value_"
-_PASSING = ("__playwright_bounding_rect__", "__playwright_scroll_top_", "__playwright_scroll_left_")
+_PASSING = frozenset(
+    {
+        _TARGET,
+        "__playwright_bounding_rect__",
+        "__playwright_scroll_top_",
+        "__playwright_scroll_left_",
+    }
+)
+_TYPED_INTO = ("input", "textarea")
 _MAX_STRING = 4000
 _MAX_SEARCHED = 20_000
 BUTTON_TYPES = ("button", "reset", "submit")
 _UNTYPED = (*BUTTON_TYPES, "checkbox", "file", "hidden", "image", "radio")
 
 
-@dataclass(slots=True, eq=False)
-class MarkupNode:
+class MarkupNode(msgspec.Struct, eq=False, gc=False):
     tag: str
     attributes: dict[str, str]
     children: "list[MarkupNode | str]"
     fingerprint: int
     mark: str | None = None  # the id of the call that it was the target of; empty in newer traces
     marked: bool = False  # it, or something in it, has a mark
+    shape: int | None = None  # kept here by `long_lists`, since many snapshots share a row
 
 
 # Stands for what a damaged snapshot does not hold.
@@ -45,51 +54,61 @@ class FrameHistory:
         nodes: list[MarkupNode | str] = []
         self._snapshots.append(nodes)
         try:
-            root = self._resolve(html, nodes) if isinstance(html, list) else LOST
+            if not isinstance(html, list):
+                return LOST
+            root = self._referred(*html[0]) if type(html[0]) is list else self._resolve(html, nodes)
         except (RecursionError, TypeError, ValueError, LookupError, AttributeError):
             return LOST  # The nodes read so far keep their numbers, and may yet be referred to.
         return root if isinstance(root, MarkupNode) else LOST
 
-    def _resolve(self, item: list[Any], nodes: list[MarkupNode | str]) -> MarkupNode | str:
-        if type(item[0]) is list:
-            return self._referred(*item[0])
+    def _resolve(self, item: list[Any], nodes: list[MarkupNode | str]) -> MarkupNode:
+        """Every element of every snapshot passes here, so it makes no call that it can spare."""
         tag: str = item[0].lower()
-        attributes: dict[str, str] = dict(item[1]) if len(item) > 1 else {}
-        mark = attributes.pop(_TARGET, None)
-        marked = mark is not None
-        children: list[MarkupNode | str] = []
+        children: list[Any] = item[2:]
         prints: list[int | str] = [tag]
-        for child in item[2:]:
+        marked = False
+        for index, child in enumerate(children):
             if type(child) is str:
-                child = child if tag == "style" else child[:_MAX_STRING]
+                if len(child) > _MAX_STRING and tag != "style":
+                    child = children[index] = child[:_MAX_STRING]
                 nodes.append(child)
-            else:
-                child = self._resolve(child, nodes)
-            children.append(child)
-            if type(child) is str:
+                prints.append(child)
+                continue
+            first = child[0]
+            child = self._referred(*first) if type(first) is list else self._resolve(child, nodes)
+            children[index] = child
+            if isinstance(child, str):
                 prints.append(child)
             else:
                 prints.append(child.fingerprint)
                 marked = marked or child.marked
+        attributes: dict[str, str] = dict(item[1]) if len(item) > 1 and item[1] else {}
+        mark = None
+        if attributes and (tag in _TYPED_INTO or not _PASSING.isdisjoint(attributes)):
+            mark = self._settle(tag, attributes)
         if attributes:
-            self._settle(tag, attributes)
-            prints.append("\0".join([*attributes, *attributes.values()]))
-        node = MarkupNode(tag, attributes, children, hash(tuple(prints)), mark, marked)
+            prints += (*attributes, "\0".join(attributes.values()))
+        fingerprint = hash(tuple(prints))
+        node = MarkupNode(tag, attributes, children, fingerprint, mark, marked or mark is not None)
         nodes.append(node)
         return node
 
     def _referred(self, back: int, index: int) -> MarkupNode | str:
-        if 0 <= back < len(self._snapshots) and 0 <= index < len(self._snapshots[-1 - back]):
-            return self._snapshots[-1 - back][index]
-        return LOST
+        try:
+            return self._snapshots[-1 - back][index] if back >= 0 and index >= 0 else LOST
+        except IndexError:
+            return LOST
 
-    def _settle(self, tag: str, attributes: dict[str, str]) -> None:
+    def _settle(self, tag: str, attributes: dict[str, str]) -> str | None:
+        """Takes out what changes while a page stays the same, and gives the element's mark."""
+        mark = attributes.get(_TARGET)
         for key in _PASSING:
             attributes.pop(key, None)
-        if tag in ("input", "textarea") and attributes.get("type", "").lower() not in BUTTON_TYPES:
+        if tag in _TYPED_INTO and attributes.get("type", "").lower() not in BUTTON_TYPES:
             values = (attributes.pop(_VALUE, ""), attributes.pop("value", ""))
             if any(values) and is_password_field(tag, attributes):
                 self._passwords.update(value for value in values if value and type(value) is str)
+        return mark
 
 
 def is_password_field(tag: str, attributes: dict[str, str]) -> bool:

@@ -6,7 +6,7 @@ each state of a page: the tests of a suite see the same few states again and aga
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -18,13 +18,21 @@ from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node
 from qamem.evidence.page_tree import kept
 from qamem.evidence.page_tree.dom import Dom, DomDocument, Frame
-from qamem.evidence.page_tree.markup import LOST, FrameHistory, is_password_field, marked_paths
+from qamem.evidence.page_tree.long_lists import LONG
+from qamem.evidence.page_tree.markup import (
+    LOST,
+    FrameHistory,
+    MarkupNode,
+    is_password_field,
+    marked_paths,
+)
 from qamem.evidence.page_tree.merge import merged
 from qamem.evidence.page_tree.outline import Outline
 from qamem.evidence.page_tree.role_tree import RoleTree, read_role_json
 from qamem.evidence.page_tree.styles import Cascade
 
 Phase = Literal["before", "action", "after"]
+_Way = tuple[str, tuple[int, ...]]  # a frame, and the indexes among children down to an element
 _CACHED_STATES = 32
 _MAX_SHEET_BYTES = 4_000_000
 _SHORTEST_PREFIX = 8
@@ -90,8 +98,8 @@ class _Stylesheets:
 class _State:
     """One state of a page, and what has been worked out from it."""
 
-    def __init__(self, frames: Mapping[str, Frame], sheets: "_Stylesheets") -> None:
-        self.document = DomDocument(frames)
+    def __init__(self, document: DomDocument, sheets: _Stylesheets) -> None:
+        self.document = document
         self.sheet_files: dict[str, str | None] = {}  # those that it was drawn with, by URL
 
         def fetch(url: str) -> str | None:
@@ -172,13 +180,17 @@ class Snapshots:
             name = "" if snapshot.is_main_frame else snapshot.frame_id
             frames[name] = Frame(root, snapshot.frame_url, viewport)
 
-    def view(self, call_id: str, phase: Phase) -> PageState | None:
-        """The page at one phase of a call. None if it was blank, or was not recorded."""
+    def view(self, call_id: str, phase: Phase, *, whole: bool = True) -> PageState | None:
+        """The page at one phase of a call. None if it was blank, or was not recorded.
+
+        Unless it is wanted `whole`, a long list has only a few of the rows that are alike.
+        """
         moment = self._moments.get((call_id, phase), _Moment())
         roles = self._role_tree(moment)
         if "" not in moment.frames:
             return PageState(roles.tree, "aria") if roles and roles.tree.children else None
-        state = self._state(moment)
+        # The browser's own tree has every row, and the two must agree to be merged.
+        state = self._state(moment, None if whole or roles else _marked(moment, call_id))
         tree = state.outline.tree
         corrected = merged(tree, roles.tree) if roles and roles.tree.children else None
         title, url = kept.words(state.document.title()), moment.frames[""].url
@@ -193,19 +205,17 @@ class Snapshots:
         """The one element that a call's locator resolved to."""
         for phase in ("action", "after"):
             moment = self._moments.get((call_id, phase), _Moment())
-            marked = [
-                (name, path)
-                for name, frame in moment.frames.items()
-                for path in marked_paths(frame.root, (call_id, ""))
-            ]
+            marked = _marked(moment, call_id)
             if len(marked) == 1 and "" in moment.frames:
-                return self._state(moment).target(*marked[0])
+                return self._state(moment, marked).target(*marked[0])
         return None
 
     def target_at(self, call_id: str, path: tuple[int, ...], frame: str) -> ResolvedElement | None:
         """The element that indexes among children lead to, in one frame at a call's action."""
         moment = self._moments.get((call_id, "action"), _Moment())
-        return self._state(moment).target(frame, path) if "" in moment.frames else None
+        if "" not in moment.frames:
+            return None
+        return self._state(moment, [(frame, path)]).target(frame, path)
 
     def passwords(self) -> set[str]:
         """Every value seen in a password field, but for the first few keys of a longer one."""
@@ -225,21 +235,44 @@ class Snapshots:
             self._role_trees[key] = read_role_json(*key)
         return self._role_trees[key]
 
-    def _state(self, moment: _Moment) -> _State:
-        key = frozenset(
+    def _state(self, moment: _Moment, wanted: list[_Way] | None) -> _State:
+        """With the rows that hold what is wanted. None: with every row."""
+        rows = None if wanted is None else dict(_rows_along(moment, wanted))
+        frames = frozenset(
             (name, frame.root.fingerprint, frame.url, frame.viewport)
             for name, frame in moment.frames.items()
         )
+        key = frames, None if rows is None else frozenset(rows)
         with _states_lock:
             state = _states.pop(key, None)
         files = self._sheets.files
         if not state or any(files.get(url) != file for url, file in state.sheet_files.items()):
-            state = _State(moment.frames, self._sheets)
+            document = DomDocument(moment.frames, None if rows is None else {*rows.values()})
+            state = _State(document, self._sheets)
         with _states_lock:
             _states[key] = state
             if len(_states) > _CACHED_STATES:
                 _states.popitem(last=False)
         return state
+
+
+def _marked(moment: _Moment, call_id: str) -> list[_Way]:
+    return [
+        (name, path)
+        for name, frame in moment.frames.items()
+        for path in marked_paths(frame.root, (call_id, ""))
+    ]
+
+
+def _rows_along(moment: _Moment, ways: list[_Way]) -> Iterator[tuple[_Way, MarkupNode]]:
+    """Each element on these ways that is one of many."""
+    for name, path in ways:
+        node: MarkupNode | str = moment.frames[name].root if name in moment.frames else ""
+        for depth, index in enumerate(path, 1):
+            siblings = node.children if isinstance(node, MarkupNode) else []
+            node = siblings[index] if index < len(siblings) else ""
+            if len(siblings) > LONG and isinstance(node, MarkupNode):
+                yield (name, path[:depth]), node
 
 
 def _takes_password(dom: Dom) -> bool:
