@@ -1,5 +1,6 @@
 """Look-ups around a failure: what is failing now, what came around it, and what a browser saw."""
 
+from qamem.domain.learning.former_ids import id_on
 from qamem.domain.records import Probe
 from qamem.domain.runs import Case, Run
 from qamem.rollups.codec import inflate, test_of
@@ -66,8 +67,10 @@ def sequel_of(view: View, run: Run) -> Run | None:
     return None
 
 
-def latest_probe(view: View, page: str, locator: str, *, unreached: bool = False) -> Probe | None:
-    """The latest that has not been retracted. Unless asked, one that saw nothing does not count."""
+def latest_probe(
+    view: View, fact_id: str, locator: str, *, unreached: bool = False
+) -> Probe | None:
+    """Of a locator's fact, and not retracted. Unless asked, one that saw nothing does not count."""
     if not view.has_probes:
         return None
     rows = view.db.execute(
@@ -76,5 +79,5 @@ def latest_probe(view: View, page: str, locator: str, *, unreached: bool = False
         (locator,),
     )
     probes = (inflate(body, Probe) for [body] in rows)
-    here = (probe for probe in probes if view.templates.name(probe.page) == page)
+    here = (probe for probe in probes if id_on(probe.page, locator, view.templates) == fact_id)
     return next((probe for probe in here if unreached or probe.result != "unreached"), None)

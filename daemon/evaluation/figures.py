@@ -75,11 +75,12 @@ def evaluate(
 ) -> Evaluation:
     memory.indexer.wait(_INDEX_WAIT_SECONDS)
     as_of = as_of and memory.store.resolve(as_of)
-    # What is broken or stale for one question is so for all of them.
-    avoid = {label for asked in questions for label in asked.avoid}
     outcomes: dict[Mode, list[_Outcome]] = {}
     with memory.read(checkout, as_of) as reader:
         view = reader.view
+        questions = [asked.on(view.templates) for asked in questions]
+        # What is broken or stale for one question is so for all of them.
+        avoid = {label for asked in questions for label in asked.avoid}
         known = [each for each in view.all_learnings() if each.recallable]
         for mode in get_args(Mode):
             outcomes[mode] = []

@@ -17,6 +17,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import LearningType
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import parse
+from qamem.domain.pages.templates import Templates
 from qamem.domain.pages.names import origin_of, page_name
 from qamem.evidence.files.text import line_of, plain_text, shaped, whole_letters
 
@@ -55,6 +56,13 @@ class Labelled(Struct, frozen=True):
     kind: str
     page: str | None
     spec: str | None
+
+    def on(self, templates: Templates) -> "Labelled":
+        answers, avoid = (
+            tuple(replace(each, page=each.page and templates.name(each.page)) for each in labels)
+            for labels in (self.answers, self.avoid)
+        )
+        return replace(self, answers=answers, avoid=avoid)
 
 
 class _Entry(Struct, rename="camel"):

@@ -84,9 +84,9 @@ def recall(memory: Memory, checkout: Path, request: Request) -> Answer:
 
 
 def _attempt(memory: Memory, checkout: Path, request: Request) -> Answer:
-    question = Question.of(request.query)
     past = request.as_of is not None
     with memory.read(checkout, request.as_of) as reader:
+        question = Question.of(request.query, reader.view.templates.name)
         only = _filter(reader.view, request)
         retrieval = Retrieval(reader.view, memory.indexer, question, request.mode, past=past)
         search = _Search(reader, retrieval, question, request)
@@ -184,6 +184,8 @@ def _filter(view: View, request: Request) -> Filter:
 
 def _on_pages(view: View, only: Filter, pages: Sequence[str] | None) -> Filter:
     """A region that several pages share is kept under one of them, and is found from each."""
+    # A note is kept under the page that its author named.
+    pages = pages and list(dict.fromkeys([*pages, *view.templates.stored_names(pages)]))
     if pages is None or not (shared := lookups.shared_on(view, pages)):
         return msgspec.structs.replace(only, pages=None if pages is None else tuple(pages))
     ids = {*shared, *lookups.facts_on(view, pages)}

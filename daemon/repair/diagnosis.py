@@ -81,10 +81,11 @@ def of_locator(reader: Reader, text: str, page: str | None = None) -> Diagnosis:
     """Its latest failure. If it has not failed since it held, what else is known of it."""
     view, code, findings = reader.view, typed_locator(text).code, Findings(reader)
     pages = named_pages(view, page)
+    shared = lookups.shared_on(view, pages or ())
     known = [
         each
         for each in lookups.facts_with_locator(view, code)
-        if pages is None or each.fact.page in (*pages, None)
+        if pages is None or each.fact.page in (*pages, None) or each.id in shared
     ]
     used = [each for each in known if isinstance(each.fact, LocatorFact)]
     if failing := _latest_failure(findings, code, known):

@@ -49,7 +49,7 @@ _IDLE = frozenset(terms("click press tap hit use try until then just need must m
 
 def claim(fact: Fact) -> Hashable:
     """Equal for two facts only if they may be the same one in other words."""
-    place = (fact.type, fact.page, fact.locator)
+    place = (fact.type, fact.page, fact.locator, fact.scope)
     match fact:
         case NoteFact():
             return *place, fact.spec, _stated(fact.content)

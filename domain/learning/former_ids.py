@@ -11,10 +11,16 @@ from qamem.domain.learning.facts import (
     FailureFact,
     LocatorFact,
     RouteFact,
+    locator_id,
 )
 from qamem.domain.pages.templates import Templates
 from qamem.domain.pages.tree import Element
 from qamem.domain.runs import LocatorScope
+
+
+def id_on(page: str, locator: str, templates: Templates) -> str:
+    """The id of a locator's fact on a page with nothing open. The page may have its stored name."""
+    return locator_id(templates.name(page), locator, templates.scope(page, locator))
 
 
 def successors(fact: Fact, templates: Templates) -> Iterator[Fact]:

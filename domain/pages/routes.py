@@ -10,7 +10,7 @@ _PARAMETER = re.compile(r":\w+\??|\*\w*\??")
 
 def shows_pages(route: Discovery) -> bool:
     """Runs record the pages that they were on, not requests, so only these can be seen visited."""
-    return "GET" in route.details.get("methods", "GET")
+    return "path" in route.details and "GET" in route.details.get("methods", "GET")
 
 
 def visited(routes: Iterable[Discovery], pages: Iterable[str]) -> set[str]:

@@ -33,7 +33,7 @@ _BY_WORDS = re.compile(
 
 
 class Stop(Value, frozen=True, tag=True):
-    """A test was on a page. `point` says which test, and how far into it."""
+    """A test was on a page. `point` says which test, how far into it, and what it did there."""
 
     page: str
     point: str = ""
@@ -52,7 +52,8 @@ def clues_in(run: Run, tree_of: Callable[[str], Node | None]) -> set[Clue]:
     clues: set[Clue] = {Stop(page) for page in pages_in(run)}
     test = (run.case.spec, run.case.groups, run.case.title)
     for index, visit in enumerate(run.visits):
-        clues.add(Stop(visit.page, digest(test, index, length=8)))
+        used = (step.locator for step in run.steps if step.page == visit.page and step.locator)
+        clues.add(Stop(visit.page, digest(test, index, next(used, None), length=8)))
         if trees := [tree for key in visit.views if (tree := tree_of(key))]:
             clues.add(Look(visit.page, fullest(map(screen_of, trees))))
     return clues.union(scopes.uses_in(run))
@@ -90,6 +91,9 @@ class Templates(Value, frozen=True):
         whole = (self.name(part) for part in given if "/" in part)
         bare = (PageAddress(PageAddress.of(part).segments).page for part in given if "?" in part)
         return tuple(dict.fromkeys((*exact, *given, *whole, *bare)))
+
+    def stored_names(self, templates: Collection[str]) -> list[str]:
+        return [stored for stored, template in self.names.items() if template in templates]
 
     def signature(self, page: str) -> str:
         """Changes whenever `run` would treat a stored page differently."""

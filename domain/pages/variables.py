@@ -178,7 +178,8 @@ class _Paths:
             # Two words may be a page and its new name, or the two sides of an experiment.
             made_up = all(is_variable(value) or _SLUG.search(value) for value in columns[at])
             enough = 2 if made_up and fixed else _SEVERAL if made_up or fixed else _MANY
-            if len(columns[at]) < enough or columns[at] & {"", "#", LOCALE}:
+            is_telling = usual.size or (made_up and fixed)
+            if not is_telling or len(columns[at]) < enough or columns[at] & {"", "#", LOCALE}:
                 return
         # An error page at such an address is still at that address.
         template = self.template(alike[0])

@@ -5,7 +5,7 @@ A page term stands for one whole page, and says whether one is at that page or g
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from qamem.domain.pages.names import page_name
 from qamem.domain.search.terms import as_page_term
@@ -28,12 +28,13 @@ _OPENS = re.compile(r"\b(?:opens?|takes? (?:me|you|us) to)(?= `?/)", re.I)
 _AFTER = ".,;:!?)-="
 
 
-def with_page_names(text: str) -> str:
-    """Each URL or path as memory would name its page. Its host and query say nothing of which."""
+def with_page_names(text: str, template: Callable[[str], str] = str) -> str:
+    """Each URL or path as memory would name its page. Its host says nothing of which."""
 
     def renamed(found: re.Match[str]) -> str:
         address = found[0].rstrip(_AFTER)
-        return (page_name(address) or address) + found[0][len(address) :]
+        name = page_name(address)
+        return (template(name) if name else address) + found[0][len(address) :]
 
     bare = _NO_SCHEME.sub("http://", _SET_OFF.sub(r"\1", text))
     # Only before a page does "open" mean a way there, and not a button of that name.

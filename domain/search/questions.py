@@ -7,7 +7,7 @@ lets a question about something that memory never saw come back empty.
 
 import math
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from qamem.domain.base import Value
 from qamem.domain.learning.facts import FactType
@@ -115,10 +115,11 @@ class Question(Value, frozen=True):
     wanted: cues.Wanted
 
     @classmethod
-    def of(cls, text: str) -> "Question":
+    def of(cls, text: str, template: Callable[[str], str] = str) -> "Question":
+        """`template` gives the template of a page's name."""
         subject, around, aside = restated(text)
-        text = with_page_names(subject.strip()[:MOST_CHARACTERS])
-        around = with_page_names(around)
+        text = with_page_names(subject.strip()[:MOST_CHARACTERS], template)
+        around = with_page_names(around, template)
         said = f"{text} {around}"
         wanted = cues.wanted_by(said)
         own = terms(text)

@@ -123,6 +123,12 @@ APART = {
     "words that are also languages": shown("/my/list", "A", "B", "C") + shown("/it/list", "A"),
     "screens in the query": shown("/a.php?page=users /a.php?page=billing", "Update"),
     "a query with no screen to go by": [visit("/?p=a"), visit("/?p=b")],
+    "one title and no screens": [
+        visit(page, test="one") for n in "abcdefghij" for page in (f"/s/{n}", f"/{n}-1")
+    ],
+    "one title and other steps": [
+        run("one", held(page, page), visits=(Visit(page),)) for page in ("/s/a-1", "/s/b-2")
+    ],
     "another host": shown("/pay/x bank.test/pay/x", "Pay", heading="Pay"),
 }
 
