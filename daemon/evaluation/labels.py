@@ -17,8 +17,8 @@ from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import LearningType
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import parse
-from qamem.domain.pages.templates import Templates
 from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.templates import Templates
 from qamem.evidence.files.text import line_of, plain_text, shaped, whole_letters
 
 _MOST_BYTES = 8 * 2**20

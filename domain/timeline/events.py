@@ -125,8 +125,11 @@ class Request(NamedTuple):
 class Screens(Protocol):
     """Builds what a reader's snapshots show. That is costly, so only a few are asked for."""
 
-    def view(self, snapshot: Hashable) -> PageView | None:
-        """With no page name yet. None if the page was blank, or was not recorded."""
+    def view(self, snapshot: Hashable, whole: bool) -> PageView | None:
+        """With no page name yet. None if the page was blank, or was not recorded.
+
+        Unless it is wanted `whole`, it may lack rows that repeat others.
+        """
 
     def element(self, element: Hashable) -> Element | None: ...
 

@@ -153,7 +153,11 @@ def _incident(
         failure = _classified(error, scene, Step("", False, page=page), timeline, until)
     showing = [moment for moment in moments if timeline.page(moment.url) == failure.page]
     tried = [moment for moment in showing if moment.snapshot is not None][-_SNAPSHOTS_TRIED:]
-    views = (view_at(timeline, moment, failure.page) for moment in reversed(tried) if failure.page)
+    views = (
+        view_at(timeline, moment, failure.page, whole=True)
+        for moment in reversed(tried)
+        if failure.page
+    )
     console = tuple(_page_errors(timeline, scene, until, uncaught_only=False))
     view = next(filter(None, views), None)
     return Incident(replace(failure, step=index), error, call, view, console)

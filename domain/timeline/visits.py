@@ -55,10 +55,10 @@ def view_key(view: PageView) -> str:
     return digest(view, length=16)
 
 
-def view_at(timeline: Timeline, moment: Moment, page: str) -> PageView | None:
+def view_at(timeline: Timeline, moment: Moment, page: str, whole: bool) -> PageView | None:
     if timeline.screens is None or moment.snapshot is None:
         return None
-    view = timeline.screens.view(moment.snapshot)
+    view = timeline.screens.view(moment.snapshot, whole)
     return replace(view, page=page) if view else None
 
 
@@ -103,7 +103,7 @@ def _views(
         element = elements.get(state.call) if state.call else None
         is_news = element and element.name and (element.role, element.name) not in shown
         if len(chosen) < most and (not chosen or is_news or state is first):
-            view = view_at(timeline, state.moment, page)
+            view = view_at(timeline, state.moment, page, whole=False)
             if view and all(view.tree != other.tree for other in chosen):
                 chosen.append(view)
                 shown.update(listed_elements(view.tree))

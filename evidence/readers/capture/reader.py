@@ -186,8 +186,8 @@ class _Screens:
         self._read = lru_cache(maxsize=4)(lambda views: _read([documents[n] for n in views]))
         self._paths = lru_cache(maxsize=4)(lambda view: list(_paths(documents[view].dom, (1,))))
 
-    def view(self, snapshot: Hashable) -> PageView | None:
-        seen = self._read(snapshot).view("", "action")
+    def view(self, snapshot: Hashable, whole: bool) -> PageView | None:
+        seen = self._read(snapshot).view("", "action", whole=whole)
         if seen is None:
             return None
         return PageView(page="", source=seen.source, tree=seen.tree, title=seen.title)

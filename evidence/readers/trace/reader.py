@@ -130,8 +130,8 @@ class _Screens:
             if event := loose(line):
                 self.snapshots.add(event)
 
-    def view(self, snapshot: Hashable) -> PageView | None:
-        seen = self.snapshots.view(*cast("tuple[str, Any]", snapshot))
+    def view(self, snapshot: Hashable, whole: bool) -> PageView | None:
+        seen = self.snapshots.view(*cast("tuple[str, Any]", snapshot), whole=whole)
         if seen is None:
             return None
         return PageView(page="", source=seen.source, tree=seen.tree, title=seen.title)
