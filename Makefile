@@ -14,6 +14,7 @@ demo: parts
 
 test: parts
 	@$(BIN)/python -m tests.support.mysql
+	@$(BIN)/python -m tests.support.pooler
 	@if command -v npm >/dev/null; then npm ci --prefix tests/suites/js --no-audit --no-fund; fi
 	$(BIN)/pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(TESTS)
 

@@ -5,6 +5,7 @@ importing pathlib or running git would cost more than the call to the daemon doe
 """
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -54,33 +55,41 @@ def create_folder(root: str) -> None:
     if not os.path.exists(ignore) or not os.path.getsize(ignore):
         with open(ignore, "w", encoding="utf-8") as file:
             file.write("*\n")
-    with suppress(OSError, ValueError):  # an agent's sandbox may keep .git read-only
-        _keep_from_git_clean(folder)
+    keep_from_git_clean(folder)
 
 
-def _keep_from_git_clean(folder: str) -> None:
+def keep_from_git_clean(folder: str) -> None:
     """`git clean -fdx` and `git stash --all` pass over a nested repository, so pose as one.
 
     Git no longer reads the .gitignore inside such a folder, so it is excluded from outside. The
     empty repository lies beside that exclusion: without the one, the other has no effect.
     """
+    folder = os.path.join(os.path.realpath(os.path.dirname(folder)), os.path.basename(folder))
     repository = _repository(os.path.dirname(folder))
     if repository is None or os.path.islink(folder):
         return
-    git = _git_folder(repository.checkout)
-    exclude, empty = os.path.join(git, "info", "exclude"), os.path.join(git, "qamem")
-    if not os.path.isdir(os.path.join(git, "objects")):
-        return
-    for needed in (os.path.dirname(exclude), f"{empty}/objects", f"{empty}/refs"):
-        os.makedirs(needed, exist_ok=True)
-    if _EXCLUDED not in _content(exclude).splitlines():
-        with open(exclude, "ab") as file:
-            file.write(b"\n" + _EXCLUDED + b"\n")
-    pointer = b"gitdir: " + os.fsencode(os.path.relpath(empty, os.path.realpath(folder)))
-    for path, line in ((f"{empty}/HEAD", b"ref: refs/heads/main"), (f"{folder}/.git", pointer)):
-        if _content(path).strip() != line:
-            with open(path, "wb") as file:
-                file.write(line + b"\n")
+    place = os.fsencode(os.path.relpath(folder, repository.checkout))
+    rule = (
+        _EXCLUDED if folder.endswith(FOLDER) else b"/%s/" % re.sub(rb"[*?[\\]", rb"\\\g<0>", place)
+    )
+    with suppress(OSError, ValueError):  # an agent's sandbox may keep .git read-only
+        git = _git_folder(repository.checkout)
+        exclude, empty = f"{git}/info/exclude", f"{git}/qamem"
+        if not os.path.isdir(f"{git}/objects"):
+            return
+        for needed in (f"{git}/info", f"{empty}/objects", f"{empty}/refs"):
+            os.makedirs(needed, exist_ok=True)
+        if rule not in _content(exclude).splitlines():
+            with open(exclude, "ab") as file:
+                file.write(b"\n%s\n" % rule)
+        _ensure_line(f"{empty}/HEAD", b"ref: refs/heads/main")
+        _ensure_line(f"{folder}/.git", b"gitdir: " + os.fsencode(os.path.relpath(empty, folder)))
+
+
+def _ensure_line(path: str, line: bytes) -> None:
+    if _content(path).strip() != line:
+        with open(path, "wb") as file:
+            file.write(line + b"\n")
 
 
 def _content(path: str) -> bytes:

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from qamem.client.location import keep_from_git_clean
 from qamem.dolt_schema import migrations
 from qamem.dolt_schema.embedded import Embedded, refuse_newer_file
 from qamem.dolt_schema.engine import Engine, EngineSettings, explained
@@ -73,4 +74,8 @@ def _served(folder: Path, settings: EngineSettings, last_head: LastHead) -> Engi
     repository = (folder.parent / given).resolve()
     if not repository.exists():
         last_head.forget()
-    return DoltServer.supervised(repository, folder / "dolt-server")
+    engine = DoltServer.supervised(repository, folder / "dolt-server")
+    if not repository.is_relative_to(folder.resolve()):
+        engine.run("SELECT 1")  # which makes the repository
+        keep_from_git_clean(str(repository / ".dolt"))
+    return engine

@@ -9,6 +9,7 @@ from qamem.dolt_schema.engine import commit_all
 from qamem.dolt_schema.exports import Chapter
 from qamem.dolt_schema.rows import insert_new
 from qamem.dolt_schema.store import Store, is_name
+from qamem.domain import progress
 
 
 @dataclass
@@ -40,7 +41,7 @@ def replay(store: Store, chapters: Iterable[Chapter]) -> Replayed:
     """
     done = Replayed()
     made_by: dict[str, int] = {}
-    with store.reading():
+    with store.reading(), progress.shown(lambda: f"Storing: {done.added:,} records"):
         at = 0 if store.is_empty() else store.log(1)[0].at
         for chapter in chapters:
             commit = chapter.commit

@@ -20,11 +20,6 @@ AGENTS = {
     "codex": (".codex/config.toml", "mcp_servers"),
 }
 _EMPTY_COMMITS = 2  # the engine's own, and the schema's
-_DOLT = (
-    "The Dolt engine has not yet been run against real Dolt. Its tables and plain SQL are tested "
-    "on MySQL, and its Dolt statements were checked against Dolt's documentation and source. "
-    "See docs/store.md."
-)
 
 
 @click.command()
@@ -43,8 +38,6 @@ def command(app: App, agents: tuple[str, ...], engine: str | None, zibby: bool) 
     """Create the store here, and connect an agent to it."""
     if zibby and engine == "doltlite":
         raise click.UsageError("Zibby reads only the Dolt engine. Leave --engine out.")
-    if engine == "dolt":
-        output.warn(_DOLT)
     with output.progress("Creating the store"):
         result = _create_for_zibby(app) if zibby else _create(app, engine)
     result["agents"] = [_connect(Path(app.memory.checkout), agent) for agent in agents]
@@ -74,7 +67,6 @@ def _create_for_zibby(app: App) -> dict[str, Any]:
         problem = installing.obstacle(settings, has_history=len(commits) > _EMPTY_COMMITS)
         state = "missing" if problem else "created"
     if state == "created":
-        output.warn(_DOLT)
         _configure(app.memory, engine="dolt", dolt_path=installing.DATABASE)
         try:
             result = app.memory.operate("init") | {"created": True}

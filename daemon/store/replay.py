@@ -10,6 +10,7 @@ from pathlib import Path
 from qamem.client.location import Address
 from qamem.daemon.store.workspace import Workspace
 from qamem.dolt_schema import Store
+from qamem.domain import progress
 from qamem.rollups import Rollups
 
 _NAME = "rollups.db"
@@ -44,17 +45,19 @@ def catch_up(rollups: Rollups, store: Store, target: str) -> bool:
     if commits is None:
         return False
     waiting = deque(commits)
-    while waiting:
-        with rollups.write() as writer:
-            records = 0
-            while waiting and records < _RECORDS_PER_TRANSACTION:
-                commit = waiting.popleft()
-                records += 1 + writer.stream(store.stream(reached, commit.hash))
-                if not waiting or records >= _RECORDS_PER_TRANSACTION:
-                    writer.settle()
-                writer.reach(commit.hash, commit.at)
-                reached = commit.hash
-        rollups.trim_log()
+    with progress.counted("Building the look-up tables", "commits", len(commits)) as advance:
+        while waiting:
+            with rollups.write() as writer:
+                records = 0
+                while waiting and records < _RECORDS_PER_TRANSACTION:
+                    commit = waiting.popleft()
+                    records += 1 + writer.stream(store.stream(reached, commit.hash))
+                    if not waiting or records >= _RECORDS_PER_TRANSACTION:
+                        writer.settle()
+                    writer.reach(commit.hash, commit.at)
+                    reached = commit.hash
+                    advance(1)
+            rollups.trim_log()
     return True
 
 

@@ -121,6 +121,15 @@ def test_it_stays_safe_when_the_checkout_moves_and_harmless_when_git_starts_over
     assert git(moved, "ls-files") == b"web/a.ts\n"
 
 
+def test_a_dolt_repository_elsewhere_in_the_checkout_is_kept_too(main):
+    kept = main / "qa [1]/.dolt"
+    kept.mkdir(parents=True)
+    (kept / "data").touch()
+    location.keep_from_git_clean(str(kept))
+    git(main, "clean", "-fdx")
+    assert (kept / "data").exists() and git(main, "status", "--porcelain") == b""
+
+
 def test_without_git_nothing_poses_as_a_repository(tmp_path):
     location.create_folder(str(tmp_path))
     assert [path.name for path in tmp_path.rglob("*")] == [".qamem", ".gitignore"]

@@ -99,6 +99,30 @@ def test_the_shops_story_has_the_same_answers_and_the_stock_commands_read_it(mak
 
 
 @needs_dolt
+def test_zibbys_repository_is_made_where_it_looks_and_survives_git_clean(live):
+    subprocess.run(["git", "init", "-q"], cwd=live.root, check=True)
+    assert live.json("init", "--zibby")["zibby"]["database"] == "created"
+    live.ingest_records(record(step("click", "#pay")))
+    live.reopen()
+    subprocess.run(["git", "clean", "-fdxq"], cwd=live.root, check=True)
+    assert "places an order" in dolt(live.root / ".zibby/memory", "sql", "-q", "TABLE test_runs")
+    assert live.operate("check")["ok"]
+
+
+@needs_dolt
+def test_a_silent_remote_holds_up_no_write(tmp_path, opened):
+    store = opened(tmp_path, DOLT)
+    with ThreadPoolExecutor(1) as other, socket.create_server(("127.0.0.1", 0)) as silent:
+        remotes.add(store, "origin", f"http://127.0.0.1:{silent.getsockname()[1]}/qa/memory")
+        pushing = other.submit(remotes.push, store, "origin")
+        with silent.accept()[0]:
+            assert store.commit([note(1)], "Meanwhile", START) == store.log(1)[0].hash
+            assert not pushing.done()
+            store.close()  # or Dolt would go on trying
+    assert isinstance(pushing.exception(), StoreError)
+
+
+@needs_dolt
 def test_a_kill_of_the_daemon_or_of_dolt_during_an_ingest_loses_nothing(make_live):
     live, chance, promised = make_live(QAMEM_ENGINE="dolt"), random.Random(1), 0
 
