@@ -81,6 +81,9 @@ class Step(Value, frozen=True):
     # The user's frames, innermost first. Empty if the call is in the test's own body.
     stack: tuple[StackFrame, ...] = ()
     part: Part | None = None
+    # What else the call was given, as far as that is no data: a named key, a click's modifiers and
+    # button (`Shift+right`), a request's method and path, or the keys of a goto's query (`a&b`).
+    argument: str | None = None
 
 
 class Failure(Value, frozen=True):

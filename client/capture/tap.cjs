@@ -13,6 +13,8 @@ const rules = require('./rules.json');
 
 const { setTimeout, clearTimeout } = globalThis; // a test may fake them later
 const CALLED_OFF = new RegExp(rules.calledOff, 'i');
+const NAMED_KEY = new RegExp(rules.namedKey); // any other is a letter of what is typed
+const QUERY_KEY = new RegExp(rules.queryKey, 'g');
 const OWN_ID = 'qamem@';
 const PAGE_SCRIPT =
   `(${fs.readFileSync(path.join(__dirname, 'page.js'), 'utf8')})(${JSON.stringify(rules.binding)})`;
@@ -38,7 +40,10 @@ class Tap {
     this.setUp(id, guid, method, params);
     if (method === 'resolveLocatorHandlerNoReply') this.session.recording.handlers &&= this.session.recording.handlers - 1;
     if (method === 'updateSubscription' && !params.enabled) queueMicrotask(() => this.subscribe(guid));
-    if (method === 'fetch') return void this.calls.set(id, { event: this.begin({}, method, metadata) });
+    if (method === 'fetch') {
+      const request = { verb: params.method, target: this.session.redaction.address(params.url) };
+      return void this.calls.set(id, { event: Object.assign(this.begin({}, method, metadata), request) });
+    }
     if (method === 'close' && !params.runBeforeUnload) return this.lookBeforeClosing(guid);
     const tab = this.frames.get(guid)?.tab;
     if (!tab) return;
@@ -53,6 +58,8 @@ class Tap {
     const event = Object.assign(this.begin(tab, method, metadata), { selector, scoped });
     for (const name of rules.keptParameters) event[name] = params[name] ?? event[name];
     if (method === 'goto') event.target = redaction.address(params.url);
+    if (method === 'goto') event.queryKeys = Array.from(params.url.matchAll(QUERY_KEY), ([, key]) => key);
+    if (NAMED_KEY.test(params.key ?? '')) event.key = params.key;
     if (method === 'expect') event.expression = params.expression;
     if (params.expression === 'to.be.checked') event.expectedValue = params.expectedValue?.value;
     if (redaction.repeatsTyping(params)) delete event.expectedText;

@@ -77,7 +77,9 @@ class Tap:
         if method == "resolveLocatorHandlerNoReply":
             self._session.recording.handlers = max(self._session.recording.handlers - 1, 0)
         elif method == "fetch":
-            self._calls[message["id"]] = self._begin(None, method, metadata)
+            call = self._calls[message["id"]] = self._begin(None, method, metadata)
+            target = self._session.redaction.address(params["url"])
+            call.event.update(verb=params.get("method"), target=target)
         frame = self._frames.get(message["guid"])
         if frame and method in ("__waitInfo__", "waitForEventInfo"):
             self._waited(frame.tab, method, params.get("info") or params, metadata)
@@ -256,6 +258,9 @@ class Tap:
         event["selector"] = selector
         if event["method"] == "goto":
             event["target"] = redaction.address(params["url"])
+            event["queryKeys"] = re.findall(RULES["queryKey"], params["url"])
+        if re.match(RULES["namedKey"], params.get("key") or ""):  # any other is a typed letter
+            event["key"] = params["key"]
         if event["method"] == "expect":
             event["expression"] = params["expression"]
         if event.get("expression") == "to.be.checked":

@@ -27,8 +27,9 @@ from qamem.domain.locators import (
     from_stored,
 )
 from qamem.domain.pages.names import origin_of, page_name
-from qamem.domain.pages.tree import PageView
+from qamem.domain.pages.tree import ELISION, PageView
 from qamem.domain.privacy.addresses import AddressFilter
+from qamem.domain.privacy.generated import may_vary
 from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.privacy.text import UNNAMED, Kind, TextFilter
 from qamem.domain.privacy.trees import TreeFilter, is_a_records_link, names_in
@@ -50,12 +51,13 @@ _RUNTIME_ERROR = re.compile(
 )
 
 
-def _name_of(field: str) -> str:
+def value_name(field: str) -> str:
     """What to call a value, from the selector or the key that it went into."""
     last = field.rpartition(" >> ")[2]
     quoted = re.findall(r'"([^"]+)"', last)
     found = [w for w in words_of(quoted[-1] if quoted else last) if w.isalpha()]
     named = found if quoted else [word for word in found if word not in _FIELD_WORDS]
+    named = [word for word in named if word not in ("input", "field")] or named
     return "_".join(named[-3:])[:40] or UNNAMED
 
 
@@ -75,7 +77,7 @@ class Structure:
     ) -> None:
         self._attempt = attempt
         self._text = TextFilter(
-            written, {v: _name_of(field) for v, field in values.items()}, secrets
+            written, {v: value_name(field) for v, field in values.items()}, secrets
         )
         self._locator = cache(self._without_data)
         # First, since a value that shows in a locator must leave names and addresses too.
@@ -130,7 +132,22 @@ class Structure:
             verdict=step.verdict if locator else None,
             expected=self._page(step.expected) if is_a_page else self._expected(step),
             element=step.element and self._trees.element(step.element, step.action == "click"),
+            argument=self._argument(step),
         )
+
+    def _argument(self, step: Step) -> str | None:
+        if step.argument and step.action == "fetch":
+            method, _, path = step.argument.rpartition(" ")
+            verb = method.upper() if re.fullmatch("[A-Za-z]{3,7}", method) else ELISION
+            return f"{verb} {self._page(path)}"
+        if step.argument and step.action == "goto":
+            keys = (key if self._is_a_key(key) else ELISION for key in step.argument.split("&"))
+            return "&".join(dict.fromkeys(keys))
+        return step.argument
+
+    def _is_a_key(self, key: str) -> bool:
+        is_a_name = re.fullmatch(r"[A-Za-z_][\w.\[\]-]*", key) and not may_vary(key)
+        return bool(is_a_name) and not self._text.holds_a_value(key)
 
     def _transition(self, way: Transition) -> Transition:
         page = self._addresses.page

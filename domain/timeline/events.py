@@ -69,7 +69,8 @@ class Call:
     matcher: str | None = None
     negated: bool = False
     expected: str | None = None  # for a wait, the state
-    target: str | None = None  # the URL that a goto or a wait asked for
+    target: str | None = None  # the URL that a goto, a request or a wait asked for
+    argument: str | None = None  # as a step's, but only the method of a request
     timeout_ms: float | None = None
     stack: tuple[StackFrame, ...] = ()  # the user's frames, innermost first
     part: Part | None = None

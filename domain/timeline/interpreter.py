@@ -72,8 +72,13 @@ def _steps(timeline: Timeline) -> dict[Call, Step]:
 
 def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
     place, timeout = call.stack[0] if call.stack else None, call.timeout_ms or 0
+    # `waitForURL` reaches the browser as a wait for a navigation to its address.
+    action = "waitForURL" if call.action == "waitForNavigation" and call.target else call.action
+    target = (
+        call.target if action == "goto" else None if action == "fetch" else literal(call.target)
+    )
     return Step(
-        action=call.action,
+        action=action,
         ok=call.ok,
         page=None if _is_on_no_page(call, timeline) else timeline.page(moment_of(call).url),
         locator=call.locator.code if call.locator else None,
@@ -81,7 +86,8 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
         matcher=call.matcher,
         negated=call.negated,
         expected=expected if len(expected or "") <= _LONGEST_EXPECTED else None,
-        target=timeline.page(call.target if call.action == "goto" else literal(call.target)),
+        target=timeline.page(target),
+        argument=_request(call, timeline) if action == "fetch" else call.argument,
         timeout_ms=int(timeout) if 0 < timeout <= _LONGEST_TIMEOUT_MS else None,
         file=place.file if place else None,
         line=place.line or None if place else None,
@@ -89,6 +95,11 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
         part=call.part,
         low_confidence=call.low_confidence,
     )
+
+
+def _request(call: Call, timeline: Timeline) -> str | None:
+    path = timeline.page((call.target or "").partition("?")[0])
+    return path and f"{call.argument or 'GET'} {path}"
 
 
 def _is_on_no_page(call: Call, timeline: Timeline) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -21,6 +21,7 @@ _WAIT_TITLES = {
     'Wait for event "request"': "waitForRequest",
 }
 _WAIT_STATES = ("attached", "detached", "hidden", "visible")
+_CLICK_OPTIONS = ("Alt", "Control", "ControlOrMeta", "Meta", "Shift", "middle", "right", "x2", "x3")
 _PUBLIC_NAMES = {
     "evalOnSelector": "$eval",
     "evalOnSelectorAll": "evaluateAll",
@@ -75,6 +76,11 @@ class Parameters(Shape):
     timeout: float | None = None
     wait_timeout: float | None = None
     force: bool = False
+    key: Any = None
+    button: Any = None
+    modifiers: Any = None
+    click_count: Any = None
+    method: Any = None  # of a request
     omit_return_value: bool = False
     expression: str = ""
     expression_arg: Any = None
@@ -117,6 +123,18 @@ def locator_of(params: Parameters) -> Locator | None:
         return from_selector(params.selector)
     except InputError:
         return None
+
+
+def argument_of(action: str, params: Parameters, query_keys: Iterable[str]) -> str | None:
+    if action == "goto":
+        return "&".join(sorted(set(query_keys))) or None
+    if action in ("press", "keyboard.press"):
+        return params.key if re.match(RULES["namedKey"], str(params.key or "")) else None
+    if action in ("click", "dblclick"):
+        held = params.modifiers if isinstance(params.modifiers, list) else []
+        given = (*held, params.button, f"x{params.click_count}")
+        return "+".join(each for each in _CLICK_OPTIONS if each in given) or None
+    return None
 
 
 def check_of(action: str, name: str, params: Parameters) -> Check:

@@ -20,7 +20,11 @@ test('shows', async ({ page }) => { await page.goto('/notice'); await page.goto(
 test('prepared', async ({ page }) => {
   await page.context().addCookies([{ name: 'seen', value: '1', url: process.env.SITE_URL }]);
   await page.route('**/api/books', (route) => route.fulfill({ json: [] }));
-  await page.goto('/shelf');
+  await page.request.post('/api/loans/18?token=abc');
+  await page.goto('/shelf?from=1999&x7f3k9q2=1');
+  await page.locator('h1').click({ button: 'right', modifiers: ['Shift'] });
+  await page.locator('h1').press('Escape');
+  await page.keyboard.press('q');
   await page.evaluate(() => fetch('/api/loans/17', { method: 'POST' }).then((r) => r.text()));
   await page.frameLocator('iframe').locator('#hours').click();
   const globals = () => Object.getOwnPropertyNames(window).filter((n) => /qamem|_binding/.test(n));
@@ -41,7 +45,11 @@ def test_shows(page):
 def test_prepared(page):
     page.context.add_cookies([{"name": "seen", "value": "1", "url": os.environ["SITE_URL"]}])
     page.route("**/api/books", lambda route: route.fulfill(json=[]))
-    page.goto("/shelf")
+    page.request.post(os.environ["SITE_URL"] + "/api/loans/18?token=abc")
+    page.goto("/shelf?from=1999&x7f3k9q2=1")
+    page.locator("h1").click(button="right", modifiers=["Shift"])
+    page.locator("h1").press("Escape")
+    page.keyboard.press("q")
     page.evaluate("fetch('/api/loans/17', { method: 'POST' }).then(r => r.text())")
     page.frame_locator("iframe").locator("#hours").click()
     assert not page.evaluate("Object.getOwnPropertyNames(window).join().match(/qamem|_binding/)")
@@ -113,9 +121,14 @@ def test_what_a_test_was_given_and_what_failed_around_it_are_recorded(run):
     assert (prepared.viewport, prepared.mocks) == ("1280x720", ("**/api/books",))
     assert prepared.preconditions == ("cookies",)
     assert prepared.failed_requests == (FailedRequest("POST", "/api/loans/:id", 404),)
-    assert [step.part for step in prepared.steps if step.locator] == [None, "cleanup"]
+    assert [step.part for step in prepared.steps if step.locator][-2:] == [None, "cleanup"]
     [in_frame] = (step.element for step in prepared.steps if "#hours" in (step.locator or ""))
     assert (in_frame.name, in_frame.ancestors) == ("Opening hours", ("iframe",))
+
+
+def test_a_call_keeps_the_arguments_that_are_no_data(run):
+    given = [step.argument for step in run["capture"]["prepared"].steps[:5]]
+    assert given == ["POST /api/loans/:id", "from&…", "Shift+right", "Escape", None]
 
 
 def test_a_step_in_a_helper_names_the_helper_and_its_caller(run):

@@ -28,7 +28,7 @@ from qamem.evidence.files import limits
 from qamem.evidence.page_tree import Snapshots
 from qamem.evidence.readers.capture import shapes
 from qamem.evidence.readers.draft import Draft
-from qamem.evidence.readers.protocol import action_of, check_of, locator_of
+from qamem.evidence.readers.protocol import action_of, argument_of, check_of, locator_of
 
 NO_CALLS = (
     "the tests drove a browser, but qamem saw none of their calls, so it learned no locator. This "
@@ -165,6 +165,7 @@ def _call(event: shapes.Called, tabs: _Tabs) -> Call:
         negated=check.negated,
         expected=check.expected,
         target=event.target,
+        argument=event.verb or argument_of(action, event, event.query_keys),
         timeout_ms=event.wait_timeout or event.timeout,
         stack=tuple(StackFrame(*frame) for frame in frames),
         part=event.part,

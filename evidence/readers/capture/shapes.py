@@ -26,6 +26,8 @@ class Called(Parameters, tag="call", kw_only=True):
     error: str | None = None
     scoped: bool = False  # the selector starts from an element or an inner frame
     target: str | None = None  # the URL that was asked for
+    query_keys: list[str] = []  # of a goto's
+    verb: str | None = None  # a request's method
     retried_by: str | None = None  # the `toPass` or `expect.poll` around it
     file: str | None = None
     line: _Number | None = None

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from qamem.client.capture.rules import RULES
 from qamem.domain.runs import Part, StackFrame
 from qamem.domain.timeline.events import NAVIGATING, TYPING, Call, Moment
 from qamem.evidence.files.paths import is_library
-from qamem.evidence.readers.protocol import Parameters, action_of, check_of, locator_of
+from qamem.evidence.readers.protocol import Parameters, action_of, argument_of, check_of, locator_of
 from qamem.evidence.readers.trace import events, versions
 from qamem.evidence.readers.trace.recording import Recording, Span
 
@@ -158,6 +159,7 @@ def _event(
         negated=check.negated,
         expected=check.expected,
         target=_asked(call),
+        argument=_argument(call),
         timeout_ms=params.wait_timeout or params.timeout,
         stack=tuple(_frame(frame) for frame in call.stack if not is_library(frame.file)),
         part="handler" if in_handler else hook,
@@ -200,7 +202,14 @@ def _moments(call: TracedCall) -> tuple[Moment, Moment | None, Moment]:
 
 def _asked(call: TracedCall) -> str | None:
     logged = next(filter(None, map(_ASKED.match, call.span.log)), None)
-    return None if call.action == "fetch" else logged[1] if logged else call.params.url
+    return logged[1] if logged else call.params.url
+
+
+def _argument(call: TracedCall) -> str | None:
+    params = call.params
+    if call.action == "fetch":
+        return params.method if isinstance(params.method, str) else None
+    return argument_of(call.action, params, re.findall(RULES["queryKey"], params.url or ""))
 
 
 def _enters_frame(call: TracedCall) -> bool:
