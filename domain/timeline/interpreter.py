@@ -74,9 +74,7 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
     place, timeout = call.stack[0] if call.stack else None, call.timeout_ms or 0
     # `waitForURL` reaches the browser as a wait for a navigation to its address.
     action = "waitForURL" if call.action == "waitForNavigation" and call.target else call.action
-    target = (
-        call.target if action == "goto" else None if action == "fetch" else literal(call.target)
-    )
+    target = call.target if action == "goto" else literal(call.target)
     return Step(
         action=action,
         ok=call.ok,
@@ -86,7 +84,7 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
         matcher=call.matcher,
         negated=call.negated,
         expected=expected if len(expected or "") <= _LONGEST_EXPECTED else None,
-        target=timeline.page(target),
+        target=None if action == "fetch" else timeline.page(target),
         argument=_request(call, timeline) if action == "fetch" else call.argument,
         timeout_ms=int(timeout) if 0 < timeout <= _LONGEST_TIMEOUT_MS else None,
         file=place.file if place else None,

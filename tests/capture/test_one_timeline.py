@@ -83,13 +83,14 @@ def run(request, tmp_path_factory):
 
 
 def facts(observation):
-    """All but times, and what only one of the two can know: a Python trace knows no hooks."""
+    """All but times, and what only a capture knows: a Python trace has no hooks or requests."""
     steps = [
         (
             replace(step, element=None, timeout_ms=None, stack=(), part=None),
             [(frame.file, frame.line) for frame in step.stack],
         )
         for step in observation.steps
+        if not (step.action == "fetch" and observation.case.spec.endswith(".py"))
     ]
     failures = [
         (fingerprint(f), f.cause, f.page, f.step, bool(f.view)) for f in observation.failures
