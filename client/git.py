@@ -1,5 +1,6 @@
 """Asking git a question."""
 
+import hashlib
 import os
 import subprocess
 
@@ -26,3 +27,9 @@ def git(root: os.PathLike[str], *arguments: str, given: bytes = b"") -> bytes | 
 def git_lines(root: os.PathLike[str], *arguments: str, given: str = "") -> list[str] | None:
     output = git(root, *arguments, given=given.encode())
     return None if output is None else os.fsdecode(output).splitlines()
+
+
+def working_copy_name(root: os.PathLike[str]) -> str:
+    """Tells working copies apart, on one machine or on several, and gives away no path."""
+    identity = b"%d %s" % (os.stat(root).st_ino, os.fsencode(os.path.realpath(root)))  # noqa: PTH116
+    return hashlib.sha256(identity).hexdigest()[:8]

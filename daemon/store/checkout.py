@@ -63,7 +63,7 @@ class Checkout:
         # The journal is shared, so the name tells checkouts apart without giving away a path.
         self.name = f"{root.name[:40]}-{digest(socket.gethostname(), str(root), length=6)}"
         self.hashes = ScriptHashes(root)
-        self.lines = Lines(self.name, self.hashes)
+        self.lines = Lines(self.hashes)
         self.watcher = Watcher(self.hashes, partial(on_edit, self))
         self.uses = lru_cache(maxsize=4096)(self._uses)
         self.memo = Memo(room=500_000)

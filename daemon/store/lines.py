@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from qamem.client.git import working_copy_name
 from qamem.domain.learning.learnings import is_current
 from qamem.domain.learning.lines import Line, revisions_elsewhere
 from qamem.rollups import View, revisions
@@ -42,8 +43,7 @@ class _NotedHashes(dict[str, str | None]):
 
 
 class Lines:
-    def __init__(self, name: str, hashes: ScriptHashes) -> None:
-        self._name = name
+    def __init__(self, hashes: ScriptHashes) -> None:
         self._hashes = self._top_hashes = hashes
         self._repository = Repository(hashes.root)
         self._lock = threading.Lock()
@@ -51,7 +51,7 @@ class Lines:
 
     def scoped(self, view: View) -> View:
         """A view of every run, narrowed to those that the checkout believes."""
-        kept: list[_Found] = view.remembered(("line", self._name), list)
+        kept: list[_Found] = view.remembered(("line", self._hashes.root), list)
         found = kept[0] if kept else None
         if found is None or not self._still_holds(found):
             with self._lock:
@@ -83,7 +83,8 @@ class Lines:
             self._top_hashes = ScriptHashes(self._repository.top)
         edits, scripts = _NotedHashes(self._top_hashes), _NotedHashes(self._hashes)
         try:
-            elsewhere = self._elsewhere(view, history, self._name, edits.__getitem__)
+            name = working_copy_name(self._hashes.root)
+            elsewhere = self._elsewhere(view, history, name, edits.__getitem__)
         except OSError as error:
             log.warning("Every branch's runs count for now: %s", error)
             return _Found(Line(), [None], [])

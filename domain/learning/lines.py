@@ -40,7 +40,9 @@ class Revision(Value, frozen=True):
         """Equal for the runs of one branch, or of one working copy's edits on it."""
         if not self.is_known:
             return None, None
-        return self.branch or self.commit, self.uncommitted.checkout if self.uncommitted else None
+        # Playwright reports a detached head as a branch named HEAD.
+        name = self.commit if self.branch in (None, "HEAD") else self.branch
+        return name, self.uncommitted.checkout if self.uncommitted else None
 
     def follows(self, earlier: "Revision") -> bool:
         """Whether whoever believes this one's runs believes the other's. It needs no git."""
@@ -95,7 +97,9 @@ def revisions_elsewhere(
     def has_edits(revision: Revision, edits: Uncommitted) -> bool:
         """They are this working copy's, on this branch, and have not been undone."""
         at_head = ancestry.head.startswith(str(revision.commit))
-        on_branch = at_head or revision.branch is None or revision.branch in ancestry.merged
+        on_branch = (
+            at_head or revision.branch in (None, "HEAD") or revision.branch in ancestry.merged
+        )
         kept = (not _starts(hash_of(path), base) for path, base in edits.files.items())
         return edits.checkout == checkout and on_branch and any(kept)
 
@@ -117,7 +121,7 @@ def revisions_elsewhere(
 def _own_branches(revisions: Collection[Revision], ancestry: Ancestry) -> set[str]:
     """A CI job is on no branch, but earlier runs say which ones its parents were on."""
     ran_on = {each.branch for each in revisions if each.commit in ancestry.ancestors}
-    return set(filter(None, (ancestry.branch, *ran_on)))
+    return set(filter(None, (ancestry.branch, *ran_on))) - {"HEAD"}
 
 
 def _starts(content: str | None, start: str | None) -> bool:

@@ -52,7 +52,7 @@ def combine(observations: Iterable[Observation]) -> Run:
         scripts=_scripts(accounts, case.spec),
         git_commit=committed.git_commit,
         git_branch=committed.git_branch or _first(each.git_branch for each in reports),
-        uncommitted=committed.uncommitted,
+        uncommitted=_first(each.uncommitted for each in reports),
         unreached=_first(each.unreached or None for each in accounts) or (),
         viewport=_first(each.viewport for each in accounts),
         failed_requests=tuple(sorted({one for each in accounts for one in each.failed_requests})),

@@ -4,23 +4,23 @@ An artefact must read the same everywhere, so what only this checkout knows is k
 observation of its own. A witness says nothing that it would have to guess.
 """
 
-import os
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from qamem.client.git import git
 from qamem.client.text import decode
 from qamem.domain.base import script_hash
+from qamem.domain.learning.lines import Revision
 from qamem.domain.runs import Observation, Run, Scripts
 from qamem.domain.scripts.definers import Suite
 from qamem.domain.scripts.unreached import failed_step, unreached_after
 from qamem.domain.timeline.joining import is_undated
 from qamem.evidence.files import limits
-
-_GIT_SECONDS = 10
+from qamem.evidence.pipeline.git_state import GitState
 
 
 class _File(NamedTuple):
@@ -36,7 +36,7 @@ class WorkingCopy:
         self._root = root
         self._files: dict[str, _File | None] = {}
         self._suites: dict[tuple[str, ...], Suite] = {}
-        self._committed: dict[str, str | None] = {}
+        self._git = GitState(root)
 
     def witness(self, run: Run, anchor: Observation, here: bool, began: int) -> Observation | None:
         """`anchor` is one of the run's observations, and `began` when its scripts were loaded."""
@@ -47,7 +47,7 @@ class WorkingCopy:
             content = self.unchanged_since(path, began) if here or is_record else None
             # A run here may have had edits that its commit lacks.
             if run.git_commit and not here and not content:
-                return self._at_commit(path, run.git_commit)
+                return self._git.script_at(run.git_commit, path)
             return content
 
         is_record = "record" in run.sources
@@ -57,13 +57,10 @@ class WorkingCopy:
         matches = all(content and self.hash(path) == content for path, content in scripts.items())
         if matches and not is_record:
             vouched |= self._definers(run, proven)
-        at_head = not run.git_commit and (
-            (here and self._is_head_older(began)) or (matches and self._is_at_head(scripts))
-        )
-        commit, _, branch = self._head if at_head and self._head else (None, None, None)
+        revision = self._revision(run, scripts, began, here=here, matches=matches)
         step = failed_step(run) if matches and not run.unreached else None
         unreached = unreached_after(step, self.text(step.file or "") or "") if step else ()
-        if not (vouched or commit or unreached):
+        if not (vouched or revision.commit or revision.uncommitted or unreached):
             return None
         return Observation(
             source="checkout",
@@ -74,8 +71,9 @@ class WorkingCopy:
             window=anchor.window,
             alias=anchor.alias,
             scripts=vouched,
-            git_commit=commit,
-            git_branch=branch,
+            git_commit=revision.commit,
+            git_branch=revision.branch,
+            uncommitted=revision.uncommitted,
             unreached=unreached,
         )
 
@@ -88,14 +86,15 @@ class WorkingCopy:
         sure = {path: proven(path) or self.hash(path) for each in found for path in each.sure}
         return sure | {path: proven(path) for each in found for path in each.doubtful}
 
-    def _is_head_older(self, began: int) -> bool:
-        return self._head is not None and self._head[1] <= began
-
-    def _is_at_head(self, scripts: Scripts) -> bool:
-        if self._head is None or not scripts:
-            return False
-        commit = self._head[0]
-        return all(self._at_commit(path, commit) == then for path, then in scripts.items())
+    def _revision(
+        self, run: Run, scripts: Scripts, began: int, *, here: bool, matches: bool
+    ) -> Revision:
+        """What its artefacts do not say of the code that it tested."""
+        found = self._git.revision_at(began, scripts) if here else None
+        if run.git_commit:
+            agrees = found and str(found.commit).startswith(run.git_commit)
+            return replace(found, commit=None) if found and agrees else Revision()
+        return found or (self._git.head_with(scripts) if matches else None) or Revision()
 
     def unchanged_since(self, path: str, began: int) -> str | None:
         file = self._file(path)
@@ -120,34 +119,5 @@ class WorkingCopy:
                     self._files[path] = _File(script_hash(content), written, text)
         return self._files[path]
 
-    def _at_commit(self, path: str, commit: str) -> str | None:
-        name = f"{commit}:./{path}"
-        if name not in self._committed:
-            content = self.git("cat-file", "blob", "--end-of-options", name)
-            self._committed[name] = None if content is None else script_hash(content)
-        return self._committed[name]
-
-    @cached_property
-    def _head(self) -> tuple[str, int, str | None] | None:
-        """The commit, its time and the branch."""
-        described = self.git("log", "-1", "--no-show-signature", "--format=%H %ct")
-        if not described:
-            return None
-        commit, seconds = described.decode().split()
-        branch = self.git("symbolic-ref", "--quiet", "--short", "HEAD") or b""
-        return commit, int(seconds) * 1000, branch.decode(errors="replace").strip() or None
-
     def git(self, *arguments: str) -> bytes | None:
-        # A daemon started from a git hook inherits variables that name some other repository.
-        inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
-        try:
-            done = subprocess.run(
-                ["git", "-C", str(self._root), *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_GIT_SECONDS,
-                env=inherited | {"GIT_NO_LAZY_FETCH": "1"},
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-        return done.stdout if done.returncode == 0 else None
+        return git(self._root, *arguments)

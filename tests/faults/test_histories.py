@@ -1,7 +1,6 @@
-"""Two clones ingest, edit, undo, revert, consolidate and merge, in any order."""
+"""Two clones ingest, edit, undo, revert, consolidate, merge and switch branches, in any order."""
 
 import hashlib
-import itertools
 import tempfile
 from pathlib import Path
 
@@ -15,10 +14,12 @@ from tests.support.beliefs import contents
 from tests.support.effort import soak_only, times
 from tests.support.postgres import shared_dsn
 from tests.support.records import record, step
+from tests.support.repos import commit, git
 from tests.support.workspaces import Local
 
 SPEC = "tests/checkout.spec.ts"
 ELEMENTS = ("#pay", "#buy", "#order")
+BRANCHES = ("main", "feature", "other")
 sides = st.sampled_from([0, 1])
 # Few enough that both clones often ingest the very same run.
 attempts = st.tuples(
@@ -26,6 +27,8 @@ attempts = st.tuples(
     st.sampled_from(["pays", "pays again"]),
     st.sampled_from(ELEMENTS),
     st.sampled_from([True, True, False]),
+    st.sampled_from(["", "desktop", "phone"]),
+    st.sampled_from([None, *BRANCHES]),
 )
 
 
@@ -33,12 +36,15 @@ def script(element):
     return f"await page.locator('{element}').click()"
 
 
-def run_of(minute, title, element, passed):
+def run_of(heads, minute, title, element, passed, project="", branch=None):
     steps = [step("goto", page="/"), step("click", element, ok=passed)]
     if passed:
         steps.append(step("expect", "#done", page="/thanks", matcher="toBeVisible"))
     scripts = {SPEC: hashlib.sha256(script(element).encode()).hexdigest()}
-    return record(*steps, minute=minute, title=title, scripts=scripts)
+    where = branch and {"commit": heads[branch], "branch": branch}
+    return record(
+        *steps, minute=minute, title=title, scripts=scripts, project=project or None, git=where
+    )
 
 
 class Clones(RuleBasedStateMachine):
@@ -59,7 +65,15 @@ class Clones(RuleBasedStateMachine):
     def share(self):
         remote = str(Path(self.folder.name, "remote.db"))
         first, second = self.clones
+        git(first.root, "init", "-b", "main")
+        self.heads = {"main": commit(first.root)}
+        for branch in BRANCHES[1:]:
+            git(first.root, "checkout", "-b", branch, "main")
+            self.heads[branch] = commit(first.root, branch)
+        git(second.root, "init", "-b", "unborn")
+        git(second.root, "fetch", first.root, "refs/heads/*:refs/heads/*")
         for clone in self.clones:
+            git(clone.root, "checkout", "main")
             clone.write(SPEC, script("#pay"))
         self.ingest(0, [(0, "pays", "#pay", True), (1, "pays", "#pay", True)])
         first.operate("add_remote", name="origin", url=remote)
@@ -68,7 +82,7 @@ class Clones(RuleBasedStateMachine):
 
     @rule(side=sides, runs=st.lists(attempts, min_size=1, max_size=4))
     def ingest(self, side, runs):
-        records = list(itertools.starmap(run_of, runs))
+        records = [run_of(self.heads, *each) for each in runs]
         self.verify("ingest", side, self.clones[side].ingest_records(*records))
         assert self.clones[side].ingest_records(*records)["commit"] is None
 
@@ -108,6 +122,12 @@ class Clones(RuleBasedStateMachine):
         self.verify("merge", 1 - side, {"commit": None})
         assert contents(ours) == contents(theirs)
 
+    @rule(side=sides, branch=st.sampled_from(BRANCHES))
+    def switch(self, side, branch):
+        git(self.clones[side].root, "checkout", branch)
+        self.verify("switch", side, {"commit": None})
+        self.done.add("switch")
+
     def save(self, action, side):
         clone = self.clones[side]
         before = clone.memory.store.head()
@@ -123,6 +143,9 @@ class Clones(RuleBasedStateMachine):
         parts = clone.operate("check")["parts"]
         assert [part for part in parts if part["problems"]] == []
         assert parts[-1]["checked"] == clone.memory.indexer.enabled
+        with clone.memory.read() as kept, clone.memory.rebuilt() as fresh, fresh.read() as view:
+            counted_afresh = kept.checkout.lines.scoped(view).all_learnings()
+            assert list(kept.view.all_learnings()) == list(counted_afresh)
         store = clone.memory.store
         records = store.changes(None, store.head())
         stored = {run_id(each.key) for each in records if isinstance(each, Observation)}
@@ -142,10 +165,12 @@ def test_derived_stores_equal_a_rebuild_and_recalled_facts_cite_stored_runs(inde
     done = set()
     effort = settings(
         max_examples=5 if index else times(3, 30),
-        stateful_step_count=times(14, 25),
+        stateful_step_count=times(16, 25),
         suppress_health_check=list(HealthCheck),
         phases=times([Phase.generate], list(Phase)),
     )
     run_state_machine_as_test(lambda: Clones(environ, done), settings=effort)
-    wanted = {"ingest", "edit", "revert", "consolidate", "merge"} if not index else {"ingest"}
+    wanted = (
+        {"ingest", "edit", "revert", "consolidate", "merge", "switch"} if not index else {"ingest"}
+    )
     assert done >= {"recall", *wanted}

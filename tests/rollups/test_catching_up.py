@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from qamem.domain.base import sealed
 from qamem.domain.learning import extraction
 from qamem.domain.records import Decision
-from qamem.domain.runs import Case, Failure, Observation, Step
+from qamem.domain.runs import Case, Failure, Observation, Step, Uncommitted
 from qamem.rollups import Rollups, database
 from tests.support.beliefs import contents, selectors
 from tests.support.records import record, step
 
 
-def observation(minute, title, element, passed, source, project=""):
+def observation(minute, title, element, passed, source, project="", revision=None):
+    commit, branch, edits = revision or (None, None, None)
     locator = f"locator('#{element}')"
     verdict = "held" if passed else "failed"
     steps = (Step("click", passed, "/cart", locator, f"#{element}", verdict),)
@@ -34,6 +35,9 @@ def observation(minute, title, element, passed, source, project=""):
             failure=None if passed else Failure("locator", "missing", "gone", locator, **place),
             steps=steps if traced else (),
             scripts={"tests/a.spec.ts": element * 64},
+            git_commit=commit,
+            git_branch=branch,
+            uncommitted=edits,
         )
     )
 
@@ -43,10 +47,16 @@ def histories(draw):
     attempt = st.tuples(st.sampled_from("xy"), st.sampled_from("abc"), st.booleans())
     sources = st.sets(st.sampled_from(["trace", "json"]), min_size=1)
     projects = st.sampled_from(["desk", "phone"])
+    edits = Uncommitted("mine", {"app.js": None})
+    revisions = st.sampled_from(
+        [None, ("aaaa", "main", None), ("bbbb", "feature", None), ("aaaa", "main", edits)]
+    )
     records = [
-        observation(minute, *what, source, project if source == "json" else "")
-        for minute, (what, among, project) in enumerate(
-            draw(st.lists(st.tuples(attempt, sources, projects), min_size=3, max_size=10))
+        observation(minute, *what, source, project if source == "json" else "", revision)
+        for minute, (what, among, project, revision) in enumerate(
+            draw(
+                st.lists(st.tuples(attempt, sources, projects, revisions), min_size=3, max_size=10)
+            )
         )
         for source in sorted(among)
     ]
@@ -71,7 +81,8 @@ def derived(commits):
             for number, records in enumerate(commits):
                 writer.apply(records)
                 writer.reach(str(number), 0)
-            found = writer.view.contents()
+        with rollups.read() as view:
+            found = view.contents()
         rollups.close()
     return {table: value for table, value in found.items() if table != "records"}
 
@@ -127,3 +138,42 @@ def test_a_changed_rule_rebuilds_the_rollups(tmp_path, monkeypatch):
         with closing(Rollups(tmp_path / "rollups.db", "project")) as opened, opened.read() as view:
             generations.append(view.generation)
     assert generations[0] == generations[1] != generations[2]
+
+
+def suite_pass(number, tests=40, steps=30):
+    """One commit's worth: each test passes once more, at another git commit."""
+    return [
+        sealed(
+            Observation(
+                source="capture",
+                at=1_800_000_000_000 + number * 3_600_000 + test * 5000,
+                duration_ms=1000 + number,
+                case=Case(f"tests/area{test % 8}.spec.ts", f"does thing {test}", project="desk"),
+                status="passed",
+                steps=tuple(
+                    Step("click", True, f"/area{test}", f"locator('#b{n}')", f"#b{n}", "held")
+                    for n in range(steps)
+                ),
+                scripts={f"tests/area{test % 8}.spec.ts": "a" * 64},
+                git_commit=f"{number:040x}",
+                git_branch="main",
+            )
+        )
+        for test in range(tests)
+    ]
+
+
+def test_one_more_pass_is_a_short_row_and_the_log_stays_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_LONGEST_LOG", 500_000)
+    path, sizes, logs = tmp_path / "rollups.db", [], []
+    with closing(Rollups(path, "project")) as rollups:
+        for number in range(32):
+            with rollups.read(), rollups.write() as writer:
+                writer.apply(suite_pass(number))
+                writer.reach(str(number), 0)
+            rollups.trim_log()
+            logs.append(path.with_suffix(".db-wal").stat().st_size)
+            with rollups.read() as view:
+                sizes.append(view.db.execute("PRAGMA page_count").fetchone()[0] * 4096)
+    assert (sizes[-1] - sizes[1]) / (30 * 40) < 750
+    assert max(logs) <= 500_000
