@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import urljoin
 
 from qamem.evidence.page_tree.kept import MAX_DEPTH
-from qamem.evidence.page_tree.long_lists import LONG, rows_to_read
+from qamem.evidence.page_tree.long_lists import LONG, repeats_in
 from qamem.evidence.page_tree.markup import LOST, MarkupNode
 
 _MAX_NODES = 100_000
@@ -49,6 +49,7 @@ class Dom:
     next: "Dom | None" = None
     labels: "tuple[Dom, ...]" = ()
     cut: bool = False
+    read: list[int] | None = None  # where its children stood, if some rows were left out
     # Set by `styles`. What it never reaches is not drawn.
     hidden: bool = True
     invisible: bool = False  # by `visibility`, which a child can undo
@@ -96,6 +97,8 @@ class DomDocument:
     def at(self, frame_id: str, path: tuple[int, ...]) -> Dom | None:
         dom = self.roots.get(frame_id)
         for index in path:
+            if dom and dom.read is not None:
+                index = dom.read.index(index) if index in dom.read else len(dom.read)
             child = dom.children[index] if dom and index < len(dom.children) else None
             dom = child if isinstance(child, Dom) else None
         return dom
@@ -123,16 +126,14 @@ class DomDocument:
             dom.names += ("#" + attributes["id"],)
             scope.ids.setdefault(attributes["id"], dom)
         scope.names.update(dom.names)
-        self._room -= len(markup.children)
+        written = markup.children if len(markup.children) <= LONG else self._read(markup, dom)
+        self._room -= len(written)
         if depth >= MAX_DEPTH or self._room < 0 or markup is LOST:
             dom.cut = True
             return dom
         if _is_shadow_root(dom):
             scope = dom.scope = TreeScope(scope.base, scope.viewport)
-        previous, written = None, markup.children
-        if len(written) > LONG and self._rows is not None:
-            written = rows_to_read(markup, self._rows)
-            dom.cut = written is not markup.children
+        previous = None
         for child in written:
             if isinstance(child, str):
                 children.append(child)
@@ -147,6 +148,21 @@ class DomDocument:
         if children and isinstance(children[0], Dom) and _is_shadow_root(children[0]):
             _fill_slots(dom, children[0])
         return dom
+
+    def _read(self, markup: MarkupNode, dom: Dom) -> list[MarkupNode | str]:
+        if self._rows is None or not (repeats := repeats_in(markup)):
+            return markup.children
+        dom.cut = True
+        dom.read = [
+            index
+            for index, child in enumerate(markup.children)
+            if (
+                child in self._rows
+                if index in repeats
+                else not isinstance(child, str) or child.strip()
+            )
+        ]
+        return [markup.children[index] for index in dom.read]
 
     def _index(self, dom: Dom, depth: int) -> None:
         if dom.tag == "label":

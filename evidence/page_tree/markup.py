@@ -38,7 +38,9 @@ class MarkupNode(msgspec.Struct, eq=False, gc=False):
     fingerprint: int
     mark: str | None = None  # the id of the call that it was the target of; empty in newer traces
     marked: bool = False  # it, or something in it, has a mark
-    shape: int | None = None  # kept here by `long_lists`, since many snapshots share a row
+    # Kept here by `long_lists`, since many snapshots share a node.
+    shape: int | None = None
+    repeats: frozenset[int] | None = None
 
 
 # Stands for what a damaged snapshot does not hold.

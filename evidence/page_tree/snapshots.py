@@ -18,7 +18,7 @@ from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node
 from qamem.evidence.page_tree import kept
 from qamem.evidence.page_tree.dom import Dom, DomDocument, Frame
-from qamem.evidence.page_tree.long_lists import LONG
+from qamem.evidence.page_tree.long_lists import LONG, repeats_in
 from qamem.evidence.page_tree.markup import (
     LOST,
     FrameHistory,
@@ -265,13 +265,15 @@ def _marked(moment: _Moment, call_id: str) -> list[_Way]:
 
 
 def _rows_along(moment: _Moment, ways: list[_Way]) -> Iterator[tuple[_Way, MarkupNode]]:
-    """Each element on these ways that is one of many."""
+    """Each element on these ways that would be left out as a repeat."""
     for name, path in ways:
         node: MarkupNode | str = moment.frames[name].root if name in moment.frames else ""
         for depth, index in enumerate(path, 1):
-            siblings = node.children if isinstance(node, MarkupNode) else []
-            node = siblings[index] if index < len(siblings) else ""
-            if len(siblings) > LONG and isinstance(node, MarkupNode):
+            if isinstance(node, str) or index >= len(node.children):
+                break
+            parent, node = node, node.children[index]
+            is_a_repeat = len(parent.children) > LONG and index in repeats_in(parent)
+            if is_a_repeat and isinstance(node, MarkupNode):
                 yield (name, path[:depth]), node
 
 

@@ -25,13 +25,12 @@ def test_repeats_are_left_out_and_the_tree_says_so():
     assert len(names(snapshots, "button", whole=True)) == 100
 
 
-def test_the_row_that_a_step_used_is_read_with_its_neighbours():
+def test_the_row_that_a_step_used_is_read():
     marks = {50: {"__playwright_target__": "call"}}
     snapshots = table(row(n, **marks.get(n, {})) for n in range(100))
     element = snapshots.target("call").element
     assert element.item == "Order 50"
-    assert {"Order 50", "Order 51"} <= set(element.neighbours)
-    assert names(snapshots, "link")[3:] == ["Order 49", "Order 50", "Order 51"]
+    assert names(snapshots, "link")[3:] == ["Order 50"]
 
 
 def test_a_short_table_and_a_long_menu_are_read_whole():
