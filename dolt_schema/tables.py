@@ -106,7 +106,7 @@ def _dated(*same: str, **renamed: str) -> dict[str, str]:
 # fmt: off
 STEPS = Table("selector_history", Step, _named(
     "page", "locator", "verdict", "action", "ok", "selector", "matcher", "negated", "expected",
-    "timeout_ms", "file", "line", "low_confidence", "part", "argument",
+    "timeout_ms", "file", "line", "low_confidence", "part", "argument", "agent_words",
     target_page="target", call_stack="stack",
     # As JSON, the names of these fields would be a seventh of each row.
     **{f"element_{name}": f"element.{name}" for name in Element.__struct_fields__},

@@ -20,6 +20,7 @@ class Insight(Dated, frozen=True, kw_only=True):
 class ToolCall(Value, frozen=True):
     name: str
     ok: bool = True
+    from_memory: bool = False  # it used a locator that memory gave, with no look at the page
 
 
 class Session(Dated, frozen=True, kw_only=True):

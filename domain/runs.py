@@ -17,8 +17,10 @@ Cause = Literal[
     "unreachable", "test_timeout", "wait_timeout", "thrown",
 ]  # fmt: skip
 # `checkout` is no artefact: it is what the working copy could vouch for when a run was ingested.
+# `agent` is no test: it is what an agent did in a browser of its own.
 Source = Literal[
     "trace", "capture", "record", "blob", "json", "html", "junit", "error-context", "checkout",
+    "agent",
 ]  # fmt: skip
 TransitionKind = Literal["navigation", "pushState", "hash", "redirect", "popup"]
 # In a before hook or a fixture, in an after hook, or in a locator handler.
@@ -38,6 +40,9 @@ class Case(Value, frozen=True):
     @property
     def id(self) -> str:
         return "case_" + digest(self.spec, self.groups, self.title, self.project)
+
+
+BROWSING = Case("", "An agent's browsing")
 
 
 class StackFrame(Value, frozen=True):
@@ -84,6 +89,7 @@ class Step(Value, frozen=True):
     # What else the call was given, as far as that is no data: a named key, a click's modifiers and
     # button (`Shift+right`), a request's method and path, or the keys of a goto's query (`a&b`).
     argument: str | None = None
+    agent_words: str | None = None  # what an agent called the element. For search, and no fact.
 
 
 class Failure(Value, frozen=True):
@@ -184,6 +190,10 @@ class Run(Attempt, frozen=True, kw_only=True):
     @property
     def id(self) -> str:
         return run_id(self.observations[0])
+
+    @property
+    def is_browsing(self) -> bool:
+        return "agent" in self.sources
 
     @property
     def passed(self) -> bool:

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from qamem.domain.learning.extraction import Sighting
 from qamem.domain.learning.facts import Fact, LocatorFact, VisitFact
-from qamem.domain.learning.learnings import AGAINST, HOLDS, Mark
+from qamem.domain.learning.learnings import AGAINST, BY_AGENTS, HOLDS, Mark
 from qamem.domain.learning.lines import Revision
 from qamem.domain.runs import Case, Run
 from qamem.rollups import anchors
 from qamem.rollups.codec import Interner, number_for, pack
+from qamem.rollups.tallies import WORDED
 
 # More than one rule may cite a run for these.
 _CITED_TWICE = ("healing_outcome", "agent_episode")
@@ -69,9 +70,10 @@ class Ledger:
         for (_, vouches, against, listed), group in groups.items():
             run, scripts = group[0].run, self._interner.scripts
             fills_in = judged.passed and not (against or after)
+            case = None if run.is_browsing else run.case
             found.append(
                 Citation(
-                    *self._mark_set([(each.fact, each.mark) for each in group], run.case, listed),
+                    *self._mark_set([(each.fact, each.mark) for each in group], case, listed),
                     at=run.at,
                     run=run.id,
                     scripts=scripts(run.scripts) if vouches else None,
@@ -124,4 +126,7 @@ def _weight(fact: Fact, mark: Mark) -> int:
     detailed = (isinstance(fact, LocatorFact) and fact.element is not None) or (
         isinstance(fact, VisitFact) and bool(fact.views)
     )
+    if mark in BY_AGENTS:  # a test's description always comes first
+        is_worded = isinstance(fact, LocatorFact) and bool(fact.agent_words)
+        return WORDED if is_worded else WORDED - 3 + (mark == "observed") + detailed
     return (mark in HOLDS) + (detailed or bool(fact.label))

@@ -11,6 +11,7 @@ from qamem.domain.learning.learnings import Learning, Mark
 from qamem.domain.pages.tree import PageView, listed_elements
 from qamem.domain.runs import Run
 from qamem.rollups.codec import AMONG, array, inflate, number_for, within
+from qamem.rollups.runs import BROWSED
 from qamem.rollups.view import View
 
 _NEWEST_FIRST = "ORDER BY runs.at DESC, runs.id DESC"
@@ -49,10 +50,17 @@ def matching_pages(view: View, text: str | None) -> list[str] | None:
 def latest_runs(view: View, specs: Collection[str] | None, limit: int) -> list[Run]:
     def work() -> list[Run]:
         among, values = within("spec", None if specs is None else list(map(number_for, specs)))
-        newest = f"SELECT rowid FROM runs WHERE {view.believed} {among} {_NEWEST_FIRST} LIMIT ?"
+        tests = f"+grade != {BROWSED} AND {view.believed}"
+        newest = f"SELECT rowid FROM runs WHERE {tests} {among} {_NEWEST_FIRST} LIMIT ?"
         return list(view.runs(f"runs.rowid IN ({newest}) {_NEWEST_FIRST}", *values, limit))
 
     return view.remembered(("runs", None if specs is None else tuple(specs), limit), work)
+
+
+def runs_since(view: View, at: int, limit: int) -> list[Run]:
+    """The runs of tests that began at or after a time, newest first."""
+    where = f"runs.at >= ? AND +grade != {BROWSED} AND {view.believed} {_NEWEST_FIRST} LIMIT ?"
+    return list(view.runs(where, at, limit))
 
 
 def last_run(view: View, spec: str, title: str | None = None) -> Run | None:
@@ -123,7 +131,10 @@ def locator_facts_ever(view: View, locator: str) -> list[Fact]:
 
 
 def knows_locator(view: View, locator: str) -> bool:
-    return bool(view.db.execute("SELECT 1 FROM facts WHERE locator = ?", (locator,)).fetchone())
+    """Whether a test has used it. An agent's browser does not count."""
+    rows = view.db.execute("SELECT id FROM facts WHERE locator = ?", (locator,)).fetchall()
+    marks = view.marks_of(*(each for [each] in rows)) if rows else ()
+    return any(cited.case for _, _, cited in marks)
 
 
 def facts_on(view: View, pages: Collection[str]) -> list[str]:

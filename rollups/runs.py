@@ -9,7 +9,7 @@ from qamem.domain.timeline.joining import join, join_key, span
 from qamem.rollups.codec import Interner, number_for
 from qamem.rollups.rows import AS_STORED, RECORDS, RUNS, record_from, run_shape
 
-FAILED, OTHER, PASSED, PASSED_WITH_STEPS = -1, 0, 1, 2
+BROWSED, FAILED, OTHER, PASSED, PASSED_WITH_STEPS = -2, -1, 0, 1, 2
 
 
 class RunChanges(NamedTuple):
@@ -104,6 +104,8 @@ def _observation(db: sqlite3.Connection, key: str) -> Observation:
 
 
 def _grade(run: Run) -> int:
+    if run.is_browsing:
+        return BROWSED
     if run.passed:
         return PASSED_WITH_STEPS if run.steps and not run.partial else PASSED
     return FAILED if run.failed else OTHER

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from qamem.domain.learning.counting import Runs, tally_of, together
-from qamem.domain.learning.facts import BACKGROUND
-from qamem.domain.learning.learnings import Learning, Mark, Tally
+from qamem.domain.learning.facts import BACKGROUND, Fact, LocatorFact
+from qamem.domain.learning.learnings import BY_AGENTS, Learning, Mark, Tally
 from qamem.domain.learning.lines import Line
 from qamem.domain.runs import Case, Scripts
 from qamem.rollups.codec import (
@@ -30,6 +30,9 @@ from qamem.rollups.codec import (
 _MOST_FACTS = 40_000
 _MOST_TALLIES = 8
 _TESTS_NAMED = 3
+_WORDINGS_OF_AGENTS = 3
+# The weight of an observation that has an agent's words for the element.
+WORDED = -1
 
 _CITATIONS = """SELECT mark_set, at, run, wordings, scripts, files, revision, passed_with,
     since, until FROM citations LEFT JOIN script_sets ON script_sets.id = scripts"""
@@ -74,6 +77,7 @@ class _Evidence(NamedTuple):
     best: tuple[int, tuple[int, str], Mark, int, int]  # weight, run, mark, wordings, place
     tests: tuple[tuple[str, str], ...]
     scripts: dict[Mark, int]  # the newest
+    worded: dict[int, tuple[tuple[int, str], int, int]]  # by set: run, wordings, place
 
 
 class Tallies:
@@ -216,12 +220,16 @@ class Tallies:
         counted: dict[str, Learning | None] = {}
         for each, found in present.items():
             fact, tally = unpack_fact(bodies[wordings[each]]), tally_of(found.marks)
+            if not tally.last_seen and all(mark in BY_AGENTS for _, mark in found.marks):
+                counted[each] = None  # no test knows it, and the last agent did not find it
+                continue
             survivor, *sources = [m for m in self.families.get(each, [each]) if evidence[m]]
             if survivor != each:
                 tally = replace(tally, merged_into=survivor)
             elif sources:
                 tally = replace(self._tally_of_family(db, each), sources=tuple(sorted(sources)))
             fact = fact if fact.type in BACKGROUND else replace(fact, tests=found.tests)
+            fact = _with_agent_words(db, fact, found) if found.worded else fact
             counted[each] = self._learnings[each] = Learning(each, fact, tally)
         return counted
 
@@ -268,6 +276,7 @@ def _add_up(
 ) -> _Evidence | None:
     parts: defaultdict[tuple[str, Mark], list[Runs]] = defaultdict(list)
     best, tests, scripts = [], set(), {}
+    worded = dict(earlier.worded) if earlier else {}
     if earlier:
         parts.update((key, [runs]) for key, runs in earlier.marks.items())
         best, tests, scripts = [earlier.best], set(earlier.tests), dict(earlier.scripts)
@@ -276,6 +285,9 @@ def _add_up(
             case = cited.case
             parts[case.project if case else "", mark].append(cited.runs)
             best.append((weight, cited.runs.latest[0], mark, cited.wordings, place))
+            if weight == WORDED:
+                wording = cited.runs.latest[0], cited.wordings, place
+                worded[number] = max(worded.get(number, wording), wording)
             if case:
                 tests.add((case.spec, case.title))
             if cited.scripts:
@@ -283,7 +295,16 @@ def _add_up(
     if not best:
         return None
     marks = {key: together(runs) for key, runs in parts.items()}
-    return _Evidence(marks, max(best), tuple(sorted(tests)[:_TESTS_NAMED]), scripts)
+    return _Evidence(marks, max(best), tuple(sorted(tests)[:_TESTS_NAMED]), scripts, worded)
+
+
+def _with_agent_words(db: sqlite3.Connection, fact: Fact, evidence: _Evidence) -> Fact:
+    latest = sorted(evidence.worded.values(), reverse=True)[:_WORDINGS_OF_AGENTS]
+    lists = _bodies(db, "lists", {wordings for _, wordings, _ in latest})
+    numbers = [unpack_numbers(lists[wordings])[place] for _, wordings, place in latest]
+    facts = map(unpack_fact, _bodies(db, "wordings", numbers).values())
+    said = sorted({each.agent_words for each in facts if isinstance(each, LocatorFact)})
+    return replace(fact, agent_words=" ".join(said))
 
 
 def _members(db: sqlite3.Connection, column: str, among: Iterable[object]) -> list[_Member]:

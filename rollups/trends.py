@@ -9,7 +9,7 @@ from typing import NamedTuple
 from qamem.domain.learning.learnings import Mark
 from qamem.domain.times import DAY_MS
 from qamem.rollups.lookups import latest_marks
-from qamem.rollups.runs import FAILED, PASSED
+from qamem.rollups.runs import BROWSED, FAILED, PASSED
 from qamem.rollups.view import View
 
 _MOST_ROUND_RUNS = 10_000
@@ -35,8 +35,8 @@ def by_day(view: View, last: int, days: int) -> list[Outcomes]:
 def by_round(view: View, limit: int) -> list[Outcomes]:
     """The latest passes through the suite, oldest first. One ends where a test comes up again."""
     rows = view.db.execute(
-        f"""SELECT at, case_id, attempt, outcome FROM runs WHERE {view.believed}
-        ORDER BY at DESC, id DESC LIMIT ?""",
+        f"""SELECT at, case_id, attempt, outcome FROM runs
+        WHERE +grade != {BROWSED} AND {view.believed} ORDER BY at DESC, id DESC LIMIT ?""",
         (_MOST_ROUND_RUNS,),
     )
     rounds: list[Outcomes] = []

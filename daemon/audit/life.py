@@ -16,7 +16,7 @@ from qamem.daemon.store.reader import Reader
 from qamem.domain.learning import policy
 from qamem.domain.learning.changes import Kind, change_between
 from qamem.domain.learning.facts import Fact, LocatorFact
-from qamem.domain.learning.learnings import STABLE_AFTER, Belief
+from qamem.domain.learning.learnings import STABLE_AFTER, Belief, Learning
 from qamem.rollups import history, scripts
 
 _MOST_COMMITS = 30
@@ -172,7 +172,7 @@ def _successors(reader: Reader, fact: LocatorFact) -> list[Successor]:
 def _verdict(reader: Reader, belief: Belief | None) -> str:
     """Why it is recalled or not, today."""
     if belief is None:
-        return "Not recalled: all its evidence has been retracted."
+        return "Not recalled: all its evidence has been retracted, or an agent no longer finds it."
     fact, tally = belief.learning.fact, belief.learning.tally
     it = "it" if tally.streak == belief.streak else "the locator that it rests on"
     times = {1: "once", 2: "twice"}.get(belief.streak, f"{belief.streak} times")
@@ -194,8 +194,8 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
             verdicts = reader.check_text(fact.text)
             reason = next((each.reason for each in verdicts if not each.accepted), "")
             return f"Not recalled: no run grounds it ({reason})."
-        case "seen":
-            return _lack_of_evidence(fact, tally.support)
+        case "seen" | "observed":
+            return _lack_of_evidence(belief.learning)
         case "retired":
             return f"No longer recalled: {_staleness(reader, belief)}."
         case "stale":
@@ -203,7 +203,10 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
     return "Recalled: a run of today's scripts supports it, and nothing has failed since."
 
 
-def _lack_of_evidence(fact: Fact, support: int) -> str:
+def _lack_of_evidence(learning: Learning) -> str:
+    fact, support = learning.fact, learning.tally.support
+    if learning.recallable:
+        return "Recalled as observed: an agent's browser showed it, and tests have not proved it."
     if not isinstance(fact, LocatorFact):
         return "Kept as evidence, and not recalled."
     if fact.page is None:

@@ -21,7 +21,9 @@ from qamem.rollups import View, history, lookups
 
 _ID = re.compile(r"[a-z]+_[0-9a-f]{12}")
 _MOST_PAGES = 20
-_MARKS_FIRST: tuple[Mark, ...] = ("failed", "missed", "replaced", "support", "held", "noted")
+_MARKS_FIRST: tuple[Mark, ...] = (
+    "failed", "missed", "not_found", "replaced", "support", "held", "observed", "noted",
+)  # fmt: skip
 
 
 class RunMark(Result):

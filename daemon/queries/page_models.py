@@ -31,7 +31,8 @@ def elements_of(reader: Reader, visit: VisitFact) -> list[ElementRow]:
 def _proven(reader: Reader, page: str) -> list[ElementRow]:
     used = lookups.best_facts(reader.view, "stable_locator", [page], _ELEMENTS)
     rows = []
-    for belief in policy.offered(reader.judge_all([each for each in used if each.tally.held])):
+    held = [each for each in used if each.tally.held or each.tally.observed]
+    for belief in policy.offered(reader.judge_all(held)):
         if isinstance(fact := belief.learning.fact, LocatorFact):
             role, name = fact.described
             warning = warning_for(reader.view, belief.learning)

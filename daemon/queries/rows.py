@@ -52,6 +52,7 @@ class Scoped(Result, kw_only=True, omit_defaults=True):
     pages: tuple[str, ...] = ()  # all that share its region
     projects: str | None = None  # how they differ
     parameters: tuple[str, ...] = ()  # the placeholders that need a value
+    observed: bool = False  # an agent's browser showed it, and no test has
 
 
 class Subject(Result):
@@ -89,6 +90,7 @@ def scope_of(view: View, learning: Learning) -> dict[str, Any]:
         "pages": tuple(pages[:_MOST_PAGES]),
         "projects": policy.by_project(tally, ran_in),
         "parameters": parameters_in(fact.locator, getattr(fact, "expected", None)),
+        "observed": learning.tally.is_only_observed,
     }
 
 

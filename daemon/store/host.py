@@ -52,6 +52,7 @@ class Host:
         self._exclusive = False
         self._writing: bool | None = None
         self._subscribers: list[Callable[[], object]] = []
+        self._last_writes: list[Callable[[], object]] = []
 
     def memory(self, *, create: bool) -> Memory:
         if (memory := self._memory) is not None:
@@ -80,6 +81,10 @@ class Host:
     def subscribe(self, callback: Callable[[], object]) -> None:
         """Call this after each commit, and when a store is opened, on the thread that did it."""
         self._subscribers.append(callback)
+
+    def before_close(self, callback: Callable[[], object]) -> None:
+        """Call this once, while the store can still be written to. It must not raise."""
+        self._last_writes.append(callback)
 
     def is_replaced(self) -> bool:
         """Whether the open store was deleted, swapped or cut short from outside."""
@@ -131,6 +136,8 @@ class Host:
                 self._gate.notify_all()
 
     def close(self) -> None:
+        while self._last_writes and not self.is_replaced():
+            self._last_writes.pop()()
         with self._opening:
             try:
                 self._close_memory()

@@ -127,10 +127,13 @@ class Reader:
             return self._judge_note(learning)
         own, under = learning.tally, (underlying or learning).tally
         latest = self.view.latest_scripts(learning)
-        current = is_current(latest, self.hash_of)
+        # What only an agent has shown has no script to go stale with.
+        current = own.is_only_observed or is_current(latest, self.hash_of)
         freshness = "current" if current else self._freshness(learning, underlying)
         if own.broken or under.broken:
             retired = self._has_no_test_left(learning if own.broken else underlying or learning)
+        elif own.is_only_observed:
+            retired = learning.fact.rests_on is not None and underlying is None
         else:
             retired = freshness == "removed" and self._left_its_scripts(learning, latest)
         return Belief(

@@ -112,7 +112,7 @@ def memory_get_selectors(call: Call, arguments: SelectorsArguments) -> Selectors
     with call.memory.read(call.checkout) as reader:
         pages = lookups.matching_pages(reader.view, arguments.page_url)
         facts = lookups.best_facts(reader.view, "stable_locator", pages)
-        used = (learning for learning in facts if learning.tally.held or learning.tally.failures)
+        used = (e for e in facts if e.tally.held or e.tally.failures or e.tally.observed)
         beliefs = reader.best(used, arguments.limit)
         warnings = [warning_for(reader.view, belief.learning) for belief in beliefs]
         scopes = [scope_of(reader.view, belief.learning) for belief in beliefs]
@@ -174,7 +174,7 @@ def _page_model(reader: Reader, url: str | None, limit: int) -> PageModel:
         pages=[
             PageRow(
                 url=visit.fact.page,
-                visits=visit.tally.held,
+                visits=visit.tally.held + visit.tally.observed,
                 last_seen=iso(visit.tally.last_seen),
                 elements=elements_of(reader, visit.fact),
             )
@@ -220,7 +220,7 @@ def memory_get_navigation(call: Call, arguments: NavigationArguments) -> Navigat
                 from_url=fact.page,
                 to_url=fact.target,
                 via=fact.locator,
-                count=belief.learning.tally.support,
+                count=belief.learning.tally.support or belief.learning.tally.observed,
                 last_seen=iso(belief.learning.tally.last_seen),
                 kind=fact.kind,
                 stale=belief.stale,

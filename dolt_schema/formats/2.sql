@@ -9,6 +9,7 @@ ALTER TABLE test_runs ADD COLUMN uncommitted LONGTEXT;
 
 ALTER TABLE selector_history ADD COLUMN part VARCHAR(32);
 ALTER TABLE selector_history ADD COLUMN argument LONGTEXT;
+ALTER TABLE selector_history ADD COLUMN agent_words LONGTEXT;
 ALTER TABLE selector_history ADD COLUMN call_stack LONGTEXT;
 ALTER TABLE selector_history ADD COLUMN element_regions LONGTEXT;
 

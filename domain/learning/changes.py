@@ -36,7 +36,7 @@ def change_between(before: Belief | None, after: Belief | None) -> Kind | None:
         return "repaired"
     if before is None:
         return "gained"
-    grew = now.held > was.held or now.notes > was.notes
+    grew = now.held > was.held or now.notes > was.notes or now.observed > was.observed
     return _change_of_state(before, after) or ("reinforced" if grew else None)
 
 
@@ -51,6 +51,8 @@ def _setback(before: Belief | None, after: Belief) -> Kind | None:
 def _change_of_state(before: Belief, after: Belief) -> Kind | None:
     if before.streak and not after.streak:
         return "recovered"
+    if before.learning.recallable and after.learning.proven and not before.learning.proven:
+        return "promoted"
     if before.retired != after.retired and not after.broken:
         return "stale" if after.stale else "current"
     if is_recalled(before) != is_recalled(after):

@@ -9,7 +9,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from qamem.domain.learning.learnings import AGAINST, CITED_RUNS, HOLDS, Mark, Tally, is_broken
+from msgspec.structs import replace
+
+from qamem.domain.learning.learnings import (
+    AGAINST,
+    BY_AGENTS,
+    CITED_RUNS,
+    HOLDS,
+    Mark,
+    Tally,
+    is_broken,
+)
 from qamem.domain.times import DAY_MS
 
 # A project that has not used a fact for this long, while others have, has no say in it.
@@ -64,6 +74,17 @@ class _Record(NamedTuple):
 
 
 def tally_of(marks: Marks) -> Tally:
+    """What agents observed is counted apart, and changes nothing that tests have shown."""
+    by_tests = {key: runs for key, runs in marks.items() if key[1] not in BY_AGENTS}
+    seen, lost = (marks.get(("", mark)) for mark in BY_AGENTS)
+    if seen is None or (lost and lost.latest[0] >= seen.latest[0]):
+        return _tally_of_tests(by_tests) if by_tests else Tally()
+    tally = _tally_of_tests(by_tests) if by_tests else Tally(last_seen=seen.last_at)
+    cited = tuple(run for _, run in seen.latest[:CITED_RUNS])
+    return replace(tally, observed=seen.total, evidence=tally.evidence or cited)
+
+
+def _tally_of_tests(marks: Marks) -> Tally:
     """Each project is judged by itself, so the order in which they ran changes nothing."""
     by_mark: defaultdict[Mark, list[Runs]] = defaultdict(list)
     for (_, mark), runs in marks.items():

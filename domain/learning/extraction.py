@@ -27,6 +27,8 @@ class Sighting(Value, frozen=True):
 
 def sightings(run: Run) -> list[Sighting]:
     """What a run's own steps prove, once per fact and mark."""
+    if run.is_browsing:
+        return _observed(run)
     held: Mark = "support" if run.passed else "held"
     found = [Sighting(fact, held, run) for fact in _held_locators(run)]
     found += [Sighting(fact, held, run) for fact in _visits(run)]
@@ -35,6 +37,21 @@ def sightings(run: Run) -> list[Sighting]:
     holding = {sighting.fact.id for sighting in found}
     found += [Sighting(fact, "missed", run) for fact in _missed(run) if fact.id not in holding]
     return distinct(found)
+
+
+def _observed(run: Run) -> list[Sighting]:
+    """Of an agent's several uses of one locator, the last counts."""
+    last = {fact_id_of(step): step for step in run.steps if step.locator and step.page}
+    lost = {
+        fact_id: LocatorFact(page=page_of(step), scope=step.scope, locator=step.locator or "")
+        for fact_id, step in last.items()
+        if not step.ok
+    }
+    shown: list[Fact] = [*_held_locators(run), *_visits(run), *_routes(run)]
+    return distinct(
+        [Sighting(fact, "not_found", run) for fact in lost.values()]
+        + [Sighting(fact, "observed", run) for fact in shown if fact.page and fact.id not in lost]
+    )
 
 
 def page_of(at: Step | Failure) -> str | None:
@@ -72,7 +89,7 @@ def distinct(found: list[Sighting]) -> list[Sighting]:
 
 
 def _held_locators(run: Run) -> Iterator[LocatorFact]:
-    described_first = sorted(run.steps, key=lambda step: step.element is None)
+    described_first = sorted(run.steps, key=lambda step: (not step.agent_words, not step.element))
     for step in described_first:
         if step.verdict == "held" and step.locator:
             yield LocatorFact(
@@ -83,6 +100,7 @@ def _held_locators(run: Run) -> Iterator[LocatorFact]:
                 selector=step.selector,
                 element=step.element,
                 action=step.matcher or step.action,
+                agent_words=step.agent_words or "",
             )
 
 

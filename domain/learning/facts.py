@@ -94,6 +94,7 @@ class LocatorFact(BaseFact, frozen=True, kw_only=True):
     selector: str | None = None
     element: Element | None = None
     action: str | None = None
+    agent_words: str = ""  # what agents have called it: for search, and never shown
 
     @property
     def id(self) -> str:

@@ -19,9 +19,12 @@ Mark = Literal[
     "missed",  # it failed, and the run went on: a fallback, a soft assertion
     "replaced",  # a verified repair took its place
     "noted",  # someone said so, which is no support
+    "observed",  # an agent's own browser action showed it, which is no support either
+    "not_found",  # an agent's action found no one element with it. That only ends an observation.
 ]
 HOLDS: tuple[Mark, ...] = ("support", "held")
 AGAINST: tuple[Mark, ...] = ("failed", "missed")
+BY_AGENTS: tuple[Mark, ...] = ("observed", "not_found")
 
 # `edited` scripts still hold the locator, and `removed` ones do not. `unknown`: no supporting run's
 # scripts could be established. All but `current` are stale.
@@ -45,6 +48,11 @@ class Tally(Value, frozen=True):
     merged_into: str | None = None
     holds_in: tuple[str, ...] = ()  # the projects in which it has not failed since it last held
     fails_in: tuple[str, ...] = ()
+    observed: int = 0  # agents' sessions that showed it. 0 if the last of them did not find it.
+
+    @property
+    def is_only_observed(self) -> bool:
+        return self.observed > 0 and not self.held
 
 
 def is_broken(streak: int, held: bool, replaced: bool) -> bool:
@@ -65,7 +73,13 @@ class Learning(Value, frozen=True):
 
     @property
     def recallable(self) -> bool:
-        """Whether there is enough evidence for the fact to be a learning of its own."""
+        """Whether the fact is a learning of its own: proven, or else labelled as observed."""
+        is_placed = self.fact.page is not None and self.fact.type not in BACKGROUND
+        return self.proven or (self.tally.observed > 0 and is_placed)
+
+    @property
+    def proven(self) -> bool:
+        """Whether tests have given it enough evidence."""
         if self.tally.merged_into:
             return False
         match self.fact.type:

@@ -10,7 +10,7 @@ from qamem.domain.learning.learnings import STABLE_AFTER, Belief, Tally
 
 State = Literal[
     "trusted", "seen", "stale", "contradicted", "unverified", "retired", "broken", "merged",
-    "elsewhere",
+    "elsewhere", "observed",
 ]  # fmt: skip
 _NOT_OFFERED: tuple[State, ...] = ("unverified", "retired", "broken", "merged", "elsewhere")
 
@@ -29,7 +29,9 @@ def state_of(belief: Belief) -> State:
         return "unverified"
     if belief.failing:
         return "contradicted"
-    if not belief.learning.recallable:
+    if belief.learning.tally.is_only_observed:
+        return "observed"
+    if not belief.learning.proven:
         return "seen"
     return "stale" if belief.stale else "trusted"
 

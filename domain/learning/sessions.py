@@ -57,7 +57,7 @@ def added_up(reports: Iterable[Session]) -> Session:
         session=ordered[-1].session,
         goal=own.goal if own else "",
         calls=(own.calls if own and own.calls else tuple(observed))[:CALLS_KEPT],
-        runs=own.runs if own else (),
+        runs=own.runs if own else tuple(dict.fromkeys(r for each in ordered for r in each.runs)),
         consulted=any(report.consulted for report in ordered),
         reused=tuple(sorted({each for report in ordered for each in report.reused})),
         completed=own.completed if own else any(report.completed for report in ordered),

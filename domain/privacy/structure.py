@@ -29,6 +29,7 @@ from qamem.domain.locators import (
 from qamem.domain.pages.names import origin_of, page_name
 from qamem.domain.pages.tree import ELISION, PageView
 from qamem.domain.privacy.addresses import AddressFilter
+from qamem.domain.privacy.descriptions import DescriptionFilter
 from qamem.domain.privacy.generated import may_vary
 from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.privacy.text import UNNAMED, Kind, TextFilter
@@ -85,10 +86,12 @@ class Structure:
             self._locator(step.locator)
             self._expected(step)
         elements = [step.element for step in attempt.steps if step.element]
-        names = names_in(view.tree for view in views)
+        trees = [view.tree for view in views]
+        names = names_in(trees)
         self._text.learn(element.name for element in elements if is_a_records_link(element))
         self._addresses = AddressFilter(self._text, {w for name in names for w in words_of(name)})
         self._trees = TreeFilter(self._text, self._addresses, names)
+        self._descriptions = DescriptionFilter(self._text, trees, names)
 
     def view(self, view: PageView) -> PageView:
         return self._trees.view(view)
@@ -133,6 +136,7 @@ class Structure:
             expected=self._page(step.expected) if is_a_page else self._expected(step),
             element=step.element and self._trees.element(step.element, step.action == "click"),
             argument=self._argument(step),
+            agent_words=step.agent_words and self._descriptions.kept(step.agent_words),
         )
 
     def _argument(self, step: Step) -> str | None:

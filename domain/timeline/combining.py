@@ -15,9 +15,11 @@ from qamem.domain.timeline.identity import has_lossy_name
 
 _BY_AUTHORITY: tuple[Source, ...] = (
     "json", "blob", "capture", "record", "html", "trace", "junit", "error-context", "checkout",
+    "agent",
 )  # fmt: skip
 _BY_DETAIL: tuple[Source, ...] = (
     "trace", "capture", "record", "blob", "json", "html", "error-context", "junit", "checkout",
+    "agent",
 )  # fmt: skip
 
 T = TypeVar("T")
@@ -119,7 +121,7 @@ def _scripts(accounts: Sequence[Observation], spec: str) -> Scripts:
     """
     stepped = any(each.steps for each in accounts)
     used = [each for each in accounts if each.steps or not stepped or each.source == "checkout"]
-    paths = {spec}.union(*(each.scripts for each in used))
+    paths = {spec}.union(*(each.scripts for each in used)) - {""}  # browsing has no spec
     ranked = sorted(accounts, key=lambda each: _BY_DETAIL.index(each.source))
     return {path: _first(each.scripts.get(path) for each in ranked) for path in sorted(paths)}
 

@@ -38,6 +38,7 @@ Addresses = Literal[
     "watched",  # every change: a capture, or a trace with snapshots
     "logged",  # only what calls asked for or logged: a trace without snapshots
     "stated",  # what the runner wrote beside each call: a run record
+    "replied",  # what a browser tool told an agent after each call
     "none",  # a blob report
 ]
 
@@ -76,6 +77,7 @@ class Call:
     part: Part | None = None
     retried_by: str | None = None  # the `toPass` or `expect.poll` around it
     low_confidence: bool = False
+    agent_words: str | None = None
     error: str | None = None  # as the test saw it, whether or not it caught it
     browser_error: str | None = None  # as the browser reported it, where that is all there is
     log: tuple[str, ...] = ()

@@ -92,6 +92,7 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
         stack=call.stack if len(call.stack) > 1 else (),
         part=call.part,
         low_confidence=call.low_confidence,
+        agent_words=call.agent_words,
     )
 
 

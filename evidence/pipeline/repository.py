@@ -61,6 +61,8 @@ class Repository:
     def _knowledge(
         self, run: Observation, own: Mapping[str, str], texts: tuple[str, ...], here: bool
     ) -> Knowledge:
+        if run.source == "agent":
+            return "partial"  # no script spells out its locators, and all that it typed is known
         if not texts:
             return "none"
         if run.source == "record":

@@ -6,6 +6,7 @@ export const STATES = {
   stale: ["Stale", "warn"],
   trusted: ["Trusted", "good"],
   seen: ["Seen", "plain"],
+  observed: ["Observed", "plain"],
   retired: ["Retired", "plain"],
   elsewhere: ["Elsewhere", "plain"],
   unverified: ["Unverified", "warn"],
@@ -43,6 +44,8 @@ export const MARKS = {
   missed: ["Missed", "warn"],
   replaced: ["Replaced", "info"],
   noted: ["Noted", "plain"],
+  observed: ["Observed", "plain"],
+  not_found: ["Not found", "warn"],
 };
 
 export const NOUNS = {

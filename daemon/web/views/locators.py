@@ -19,7 +19,9 @@ from qamem.domain.times import iso
 from qamem.rollups import lookups
 
 Status = policy.State
-_ORDER: tuple[Status, ...] = ("broken", "contradicted", "stale", "trusted", "seen", "retired")
+_ORDER: tuple[Status, ...] = (
+    "broken", "contradicted", "stale", "trusted", "seen", "observed", "retired",
+)  # fmt: skip
 _ROWS = 200
 
 

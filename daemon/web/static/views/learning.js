@@ -15,6 +15,7 @@ const ANSWERS = {
   contradicted: "Check it before you use it.",
   broken: "Do not use it.",
   seen: "It is too early to trust it.",
+  observed: "An agent used it, and no test has proved it.",
   elsewhere: "Only runs from outside this checkout's history bear on it.",
   retired: "The tests no longer use it.",
 };
