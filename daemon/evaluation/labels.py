@@ -17,7 +17,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import LearningType
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.locators import parse
-from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.names import origin_of, page_with_query
 from qamem.domain.pages.templates import Templates
 from qamem.evidence.files.text import line_of, plain_text, shaped, whole_letters
 
@@ -59,7 +59,9 @@ class Labelled(Struct, frozen=True):
 
     def on(self, templates: Templates) -> "Labelled":
         answers, avoid = (
-            tuple(replace(each, page=each.page and templates.name(each.page)) for each in labels)
+            tuple(
+                replace(each, page=each.page and templates.named_by(each.page)) for each in labels
+            )
             for labels in (self.answers, self.avoid)
         )
         return replace(self, answers=answers, avoid=avoid)
@@ -138,6 +140,6 @@ def _page(text: str) -> str:
     """`/orders/17` and a full URL name the page that a run would have recorded for them."""
     try:
         url = urljoin(_ANY_ORIGIN, text) if text.startswith("/") else text
-        return page_name(url, origin_of(url)) or text
+        return page_with_query(url, origin_of(url)) or text
     except ValueError:
         return text

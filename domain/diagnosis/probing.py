@@ -46,7 +46,7 @@ class PagePlan(Value, frozen=True):
     siblings: tuple[str, ...] = ()  # pages that have its shape, and are known to be others
 
     def covers(self, page: str | None) -> bool:
-        if page is None or page in self.siblings:
+        if page is None or any(fits(page, other) for other in self.siblings):
             return False
         return page in self.examples or fits(page, self.page)
 

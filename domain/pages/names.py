@@ -11,6 +11,7 @@ from functools import lru_cache
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from qamem.domain.privacy.generated import looks_generated
+from qamem.domain.privacy.secret_patterns import could_choose_a_screen
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _EXTENSION_SCHEMES = ("chrome-extension", "moz-extension")
@@ -54,6 +55,24 @@ def page_name(url: str, own_origin: str | None = None) -> str | None:
         if own is None or _site(own) != _site(split):
             return _site(split) + name
     return name
+
+
+@lru_cache(maxsize=4096)
+def page_with_query(url: str, own_origin: str | None = None) -> str | None:
+    """Its name, with the pairs of its query that could select a screen. Templates say which do."""
+    name = page_name(url, own_origin)
+    return name and with_query(name, url)
+
+
+def with_query(name: str, url: str) -> str:
+    query = url.partition("#")[0].partition("?")[2]
+    pairs = "&".join(sorted(filter(could_choose_a_screen, query.split("&"))))
+    path, mark, route = name.partition("#")
+    return f"{path}?{pairs}{mark}{route}" if pairs else name
+
+
+def without_query(name: str) -> str:
+    return re.sub(r"\?[^#]*", "", name, count=1)
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from qamem.domain.base import Value, digest
 from qamem.domain.pages import scopes
-from qamem.domain.pages.names import page_filter
+from qamem.domain.pages.names import page_filter, with_query, without_query
 from qamem.domain.pages.scopes import Use, UseGroup
 from qamem.domain.pages.screens import Screen, fullest, screen_of
 from qamem.domain.pages.tree import Element, Node
@@ -80,6 +80,11 @@ class Templates(Value, frozen=True):
         fitting = (each for each in set(self.names.values()) if fits(page, each))
         return max(fitting, key=_closeness, default=page)
 
+    def named_by(self, page: str) -> str:
+        """The page that a person means, who may give more of its query than selects it."""
+        template = self.name(page)
+        return template if template != page or page in self.names else without_query(page)
+
     def split_from(self, page: str) -> list[str]:
         """Today's templates for the pages that an earlier one may have stood for."""
         return sorted({template for stored, template in self.names.items() if fits(stored, page)})
@@ -87,10 +92,13 @@ class Templates(Value, frozen=True):
     def filters(self, text: str) -> tuple[str, ...]:
         """Substrings of templates to try, best first, for a URL or a part of one."""
         given = page_filter(text)
-        exact = (self.names[part] for part in given if part in self.names)
+        selected = (self.named_by(with_query(part, text)) for part in given if "?" not in part)
+        exact = (
+            *(each for each in selected if "?" in each),
+            *(self.names[part] for part in given if part in self.names),
+        )
         whole = (self.name(part) for part in given if "/" in part)
-        bare = (PageAddress(PageAddress.of(part).segments).page for part in given if "?" in part)
-        return tuple(dict.fromkeys((*exact, *given, *whole, *bare)))
+        return tuple(dict.fromkeys((*exact, *given, *whole)))
 
     def stored_names(self, templates: Collection[str]) -> list[str]:
         return [stored for stored, template in self.names.items() if template in templates]

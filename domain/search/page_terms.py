@@ -7,7 +7,7 @@ A page term stands for one whole page, and says whether one is at that page or g
 import re
 from collections.abc import Callable, Iterator
 
-from qamem.domain.pages.names import page_name
+from qamem.domain.pages.names import page_with_query, without_query
 from qamem.domain.search.terms import as_page_term
 
 # Not straight after a quote, where it is a part of a locator or an expected value.
@@ -28,12 +28,12 @@ _OPENS = re.compile(r"\b(?:opens?|takes? (?:me|you|us) to)(?= `?/)", re.I)
 _AFTER = ".,;:!?)-="
 
 
-def with_page_names(text: str, template: Callable[[str], str] = str) -> str:
+def with_page_names(text: str, template: Callable[[str], str] = without_query) -> str:
     """Each URL or path as memory would name its page. Its host says nothing of which."""
 
     def renamed(found: re.Match[str]) -> str:
         address = found[0].rstrip(_AFTER)
-        name = page_name(address)
+        name = page_with_query(address)
         return (template(name) if name else address) + found[0][len(address) :]
 
     bare = _NO_SCHEME.sub("http://", _SET_OFF.sub(r"\1", text))
@@ -70,4 +70,4 @@ def _is_goal(led: str | None, leads: str | None = None) -> bool:
 
 def _page_term(address: str, *, going: bool) -> str:
     address = address.rstrip(_AFTER)
-    return as_page_term(page_name(address) or address, going=going)
+    return as_page_term(page_with_query(address) or address, going=going)

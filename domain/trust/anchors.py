@@ -24,7 +24,7 @@ from qamem.domain.locators import (
     from_parts,
     from_selector,
 )
-from qamem.domain.pages.names import is_loopback, page_name
+from qamem.domain.pages.names import is_loopback, page_with_query
 from qamem.domain.pages.tree import Element
 
 _VALUE = r"""(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>[\w-]+(?:[.:/][\w-]+)*))"""
@@ -151,8 +151,8 @@ def _page(match: re.Match[str], origins: tuple[str, ...]) -> str | None:
     if url == "/" and not match.string[: match.start()].endswith(("`", "'", '"')):
         return None
     if match["path"] or is_loopback(url):
-        return page_name(url)
-    names = [page_name(url, origin) for origin in (*origins, "")]
+        return page_with_query(url)
+    names = [page_with_query(url, origin) for origin in (*origins, "")]
     return min(filter(None, names), key=len, default=None)
 
 

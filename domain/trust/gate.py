@@ -10,6 +10,7 @@ from qamem.domain.base import Value
 from qamem.domain.learning.facts import NoteFact
 from qamem.domain.learning.learnings import CITED_RUNS, Belief
 from qamem.domain.learning.policy import rank
+from qamem.domain.pages.names import without_query
 from qamem.domain.records import Insight
 from qamem.domain.trust.anchors import Anchor, anchors_in, dismissed_in, locators_in
 
@@ -60,7 +61,7 @@ def judge_text(
 def note_fact(insight: Insight) -> NoteFact:
     pages = [anchor.value for anchor in anchors_in(insight.content) if anchor.kind == "page"]
     return NoteFact(
-        page=next(iter(pages), None),
+        page=next(map(without_query, pages), None),
         category=insight.category,
         content=insight.content,
         spec=insight.spec,

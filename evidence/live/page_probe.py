@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Error, Page
 from qamem.domain.diagnosis.probing import PagePlan, ProbeResult, Target
 from qamem.domain.locators import EnterFrame, from_code
 from qamem.domain.matching import candidates
-from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.names import origin_of, page_with_query, without_query
 from qamem.evidence.page_tree import read_role_yaml
 
 _LOAD_MS = 30_000
@@ -80,11 +80,11 @@ def probe_page(
 def _check_place(
     page: Page, plan: PagePlan, fence: Fence, origin: str, loaded: bool = True
 ) -> None:
-    name = page_name(page.url, origin)
+    name = page_with_query(page.url, origin)
     if name is None and fence.refused:
         raise NotReachedError(fence.refused[-1])
     if not plan.covers(name) and (name or loaded):
-        raise NotReachedError(f"it redirects to {name or 'no page'}. {_SIGN_IN}")
+        raise NotReachedError(f"it redirects to {without_query(name or 'no page')}. {_SIGN_IN}")
 
 
 def _counts(page: Page, targets: tuple[Target, ...], seconds: float) -> list[int | None]:

@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, BrowserContext, Error, StorageState
 
 from qamem.domain.diagnosis.probing import PagePlan, ProbeResult
 from qamem.domain.errors import InputError, UsageError
-from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.names import origin_of, page_with_query, without_query
 from qamem.domain.pages.variables import fits, has_variables
 from qamem.evidence.live.browser import launch_chromium
 from qamem.evidence.live.page_probe import Fence, NotReachedError, probe_page
@@ -64,7 +64,7 @@ def _context(browser: Browser, site: LiveApp) -> BrowserContext:
 def _tour(
     context: BrowserContext, fence: Fence, site: LiveApp, plans: Sequence[PagePlan], seconds: float
 ) -> Iterator[ProbeResult]:
-    known = {page_name(url): url for url in site.addresses}
+    known = {page_with_query(url): url for url in site.addresses}
     waiting = []
     for plan in plans:
         if reason := _reason_to_keep_out(plan.page):
@@ -82,7 +82,7 @@ def _tour(
             with suppress(Error):
                 for link in page.locator("a[href]").evaluate_all(_LINKS):
                     if origin_of(link) == site.origin and not _ACTS.search(link):
-                        known.setdefault(page_name(link), link)
+                        known.setdefault(page_with_query(link), link)
         except NotReachedError as error:
             yield from _unreached(plan, str(error))
         for opened in context.pages:
@@ -117,7 +117,11 @@ def _address(plan: PagePlan, site: LiveApp, known: dict[str | None, str]) -> str
         return found
     # A tab that only a script leads to, such as /items/:id/reviews, is below a page with a link.
     above = head + has_id
-    records = (page for page in known if page and page not in plan.siblings and fits(page, above))
+    records = (
+        page
+        for page in known
+        if page and without_query(page) not in plan.siblings and fits(page, above)
+    )
     if (record := next(records, None)) is None:
         return None
     split = urlsplit(known[record])

@@ -156,11 +156,8 @@ class DomDocument:
         dom.read = [
             index
             for index, child in enumerate(markup.children)
-            if (
-                child in self._rows
-                if index in repeats
-                else not isinstance(child, str) or child.strip()
-            )
+            if (child.strip() if isinstance(child, str) else index not in repeats)
+            or child in self._rows
         ]
         return [markup.children[index] for index in dom.read]
 

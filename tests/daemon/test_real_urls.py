@@ -31,6 +31,24 @@ def test_filters_questions_and_notes(shop):
     assert shop.call("memory_check_learnings", text="Click #buy on /shop/red-hat")["accepted"]
 
 
+def test_a_query_that_selects_the_screen(live):
+    pages = {f"/a.php?page={name}": f"<b id={name}>x</b>" for name in ("users", "bills")}
+    lines = (f"page.goto('{page}'); page.locator('#{page[-5:]}').click();" for page in pages)
+    live.write("tests/checkout.spec.ts", "\n".join(lines))
+    live.ingest_records(
+        *(record(step("click", f"#{p[-5:]}", page=p), title=p) for p in [*pages] * 2)
+    )
+    url = "http://localhost:3000/a.php?sort=asc&page=users&n=7"
+    [row] = live.call("memory_get_selectors", pageUrl=url)["selectors"]
+    assert row["pageUrl"] == "/a.php?page=users"
+    best = live.call("memory_recall", query=f"What is on {url}")["items"][0]
+    assert best["pageUrl"] == "/a.php?page=users"
+    assert live.call("memory_check_learnings", text=f"Click #users on {url}")["accepted"]
+    with site({"/a.php": "".join(pages.values()), **pages}) as app:
+        results = live.json("verify", "--base-url", app.url, "--wait", "0.3")["results"]
+    assert {row["pageUrl"]: row["result"] for row in results} == dict.fromkeys(pages, "found")
+
+
 def test_verify_opens_a_page_of_each_template_and_language(shop):
     pages = {
         "/shop/sale": "<b id=sort>a</b><a href=/shop/sale>Sale</a><a href=/shop/new-mug>Mug</a>",
