@@ -59,14 +59,13 @@ def together(parts: Sequence[Runs]) -> Runs:
     return Runs(total, min(part.first_at for part in parts), joined.latest, joined.listed)
 
 
-class _Record(NamedTuple):
+class _InProject(NamedTuple):
     """How a fact has fared in one project."""
 
     held: bool
     contradictions: int
     streak: int
     replaced: bool
-    last_used: int
 
     @property
     def broken(self) -> bool:
@@ -90,43 +89,50 @@ def _tally_of_tests(marks: Marks) -> Tally:
     for (_, mark), runs in marks.items():
         by_mark[mark].append(runs)
     every = {mark: together(parts) for mark, parts in by_mark.items()}
-    totals = defaultdict(int, {mark: runs.total for mark, runs in every.items()})
     holds = [every[mark] for mark in HOLDS if mark in every]
-    records = {project: _record(marks, project) for project in sorted({p for p, _ in marks})}
-    standing = _standing(records)
-    sound = [name for name, each in standing.items() if each.held and not each.streak]
+    used = [runs.last_at for mark, runs in every.items() if mark != "replaced" or len(every) < 2]
+    support, notes = every.get("support"), every.get("noted")
+    tally = Tally(
+        support=support.total if support else 0,
+        held=sum(runs.total for runs in holds),
+        notes=notes.total if notes else 0,
+        first_at=min((runs.first_at for runs in holds), default=None),
+        last_at=max((runs.last_at for runs in holds), default=None),
+        last_seen=max(used),
+        evidence=tuple(run for _, run in support.latest[:CITED_RUNS]) if support else (),
+    )
+    if len(every) > len(holds):
+        return _with_failures(tally, marks)
+    return replace(tally, holds_in=tuple(_projects_with_a_say(marks)))
+
+
+def _with_failures(tally: Tally, marks: Marks) -> Tally:
+    records = {project: _in_project(marks, project) for project, _ in marks}
+    standing = _standing(records, _projects_with_a_say(marks))
     failing = [each for each in standing.values() if each.streak]
     broken = bool(failing) and all(each.broken for each in standing.values())
     unrepaired = max((each.streak for each in failing if broken or not each.replaced), default=0)
-    used = [runs.last_at for mark, runs in every.items() if mark != "replaced" or len(every) < 2]
-    return Tally(
-        support=totals["support"],
-        held=totals["support"] + totals["held"],
-        failures=totals["failed"],
+    named = {name: each for name, each in standing.items() if name}
+    return replace(
+        tally,
+        failures=sum(runs.total for (_, mark), runs in marks.items() if mark == "failed"),
         contradictions=sum(each.contradictions for each in records.values()),
         streak=unrepaired if broken else min(unrepaired, 1),
         broken=broken,
         replaced=all(each.replaced for each in standing.values()),
-        notes=totals["noted"],
-        first_at=min((runs.first_at for runs in holds), default=None),
-        last_at=max((runs.last_at for runs in holds), default=None),
-        last_seen=max(used),
-        evidence=tuple(run for _, run in every["support"].latest[:CITED_RUNS])
-        if "support" in every
-        else (),
-        holds_in=tuple(filter(None, sound)),
-        fails_in=tuple(name for name, each in standing.items() if name and each.streak),
+        holds_in=tuple(name for name, each in named.items() if each.held and not each.streak),
+        fails_in=tuple(name for name, each in named.items() if each.streak),
     )
 
 
-def _standing(records: Mapping[str, _Record]) -> dict[str, _Record]:
-    """The projects that have a say. Failures that name none count in every one."""
-    newest = max(each.last_used for each in records.values())
-    named = {
-        name: each
-        for name, each in records.items()
-        if name and each.last_used >= newest - _PROJECT_LAPSES_MS
-    }
+def _projects_with_a_say(marks: Marks) -> list[str]:
+    since = max(runs.last_at for runs in marks.values()) - _PROJECT_LAPSES_MS
+    return sorted({name for (name, _), runs in marks.items() if name and runs.last_at >= since})
+
+
+def _standing(records: Mapping[str, _InProject], projects: Sequence[str]) -> dict[str, _InProject]:
+    """Failures that name no project count in every one."""
+    named = {name: records[name] for name in projects}
     unnamed = records.get("")
     if unnamed is None:
         return named
@@ -140,7 +146,7 @@ def _standing(records: Mapping[str, _Record]) -> dict[str, _Record]:
     }
 
 
-def _record(marks: Marks, project: str) -> _Record:
+def _in_project(marks: Marks, project: str) -> _InProject:
     def said(wanted: Sequence[Mark], shared: bool) -> list[Runs]:
         return [
             runs
@@ -152,10 +158,9 @@ def _record(marks: Marks, project: str) -> _Record:
     first = min((runs.first_at for runs in holds), default=None)
     last = max((runs.last_at for runs in holds), default=_NEVER)
     against = sorted(at for runs in said(AGAINST, shared=False) for at, _ in runs.latest)
-    return _Record(
+    return _InProject(
         held=bool(holds),
         contradictions=0 if first is None else len(against) - bisect_left(against, first),
         streak=len(against) - bisect_left(against, last),
         replaced=any(runs.last_at > last for runs in said(["replaced"], shared=False)),
-        last_used=max(runs.last_at for (name, _), runs in marks.items() if name == project),
     )

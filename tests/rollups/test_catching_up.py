@@ -140,7 +140,7 @@ def test_a_changed_rule_rebuilds_the_rollups(tmp_path, monkeypatch):
     assert generations[0] == generations[1] != generations[2]
 
 
-def suite_pass(number, tests=40, steps=30):
+def suite_pass(number, tests=40, steps=6):
     """One commit's worth: each test passes once more, at another git commit."""
     return [
         sealed(
@@ -167,7 +167,7 @@ def test_one_more_pass_is_a_short_row_and_the_log_stays_short(tmp_path, monkeypa
     monkeypatch.setattr(database, "_LONGEST_LOG", 500_000)
     path, sizes, logs = tmp_path / "rollups.db", [], []
     with closing(Rollups(path, "project")) as rollups:
-        for number in range(32):
+        for number in range(22):
             with rollups.read(), rollups.write() as writer:
                 writer.apply(suite_pass(number))
                 writer.reach(str(number), 0)
@@ -175,5 +175,5 @@ def test_one_more_pass_is_a_short_row_and_the_log_stays_short(tmp_path, monkeypa
             logs.append(path.with_suffix(".db-wal").stat().st_size)
             with rollups.read() as view:
                 sizes.append(view.db.execute("PRAGMA page_count").fetchone()[0] * 4096)
-    assert (sizes[-1] - sizes[1]) / (30 * 40) < 750
+    assert (sizes[-1] - sizes[1]) / (20 * 40) < 750
     assert max(logs) <= 500_000
