@@ -34,3 +34,8 @@ def passed_only(view: View, revisions: Collection[int]) -> list[tuple[int, Scrip
         [array(revisions)] * 2,
     )
     return [(number, unpack_scripts(body)) for number, body in rows]
+
+
+def not_believed(view: View, runs: Collection[str]) -> list[str]:
+    query = f"SELECT id FROM runs WHERE id {AMONG} AND NOT {view.believed} ORDER BY at"
+    return [run for [run] in view.db.execute(query, (array(runs),))]

@@ -53,6 +53,10 @@ class GitHistory:
                 return GitHistory(self._root, fork[0], name.removeprefix("origin/"), self._shallow)
         return None
 
+    def committed_at(self) -> int | None:
+        seconds = git_lines(self._root, "rev-list", "-1", "--timestamp", self.head)
+        return int(seconds[0].split()[0]) * 1000 if seconds else None
+
     def hashes(self, paths: Iterable[str]) -> dict[str, str | None]:
         """What some scripts held at this commit. Nothing, if a shallow clone lacks it."""
         paths = [path for path in paths if "\n" not in path and not path.startswith(("/", "../"))]

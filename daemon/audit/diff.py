@@ -113,7 +113,8 @@ def review_branch(memory: Memory, root: Path, base: str | None) -> Review | None
         ids |= _resting_on_edits(reader, hashes, edited)
         ids |= _followers(view, ids)
         head = _end(memory.store.commit_of(view.commit or "HEAD"))
-        start = End(fork.history.head, head.date, f"git, where this branch left {fork.name}")
+        date = iso(at) if (at := fork.history.committed_at()) is not None else head.date
+        start = End(fork.history.head, date, f"git, where this branch left {fork.name}")
         span = Span(reader, view.position, (), edited, runs)
         return _compared(start, head, span, _beliefs(then, ids), _beliefs(reader, ids), edited)
 

@@ -6,7 +6,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.domain.base import Record
 from qamem.domain.runs import Run
-from qamem.rollups import Applied, View
+from qamem.rollups import Applied, View, revisions
 
 _FAILURES_LISTED = 20
 
@@ -61,8 +61,23 @@ def ingest(call: Call, arguments: IngestArguments) -> Ingested:
             for path, why in harvest.rejected
         ],
         commit=written.commit,
-        notes=list(harvest.notes),
+        notes=[*harvest.notes, *_from_elsewhere(call, _added(written.applied))],
     )
+
+
+def _from_elsewhere(call: Call, added: list[Run]) -> list[str]:
+    """Without a word, a failure that was just ingested would seem to have been lost."""
+    failed = [run.id for run in added if run.failed and run.git_commit]
+    if not failed:
+        return []
+    with call.memory.read(call.checkout) as reader:
+        ids = revisions.not_believed(reader.view, failed)
+    if not ids:
+        return []
+    return [
+        f"{_runs(len(ids))} failed outside this checkout's git history, which does not count here. "
+        f"Check out that commit, or see `qamem explain {ids[0]}`."
+    ]
 
 
 def _news(view: View, runs: list[Run], witnessed: set[str]) -> set[str]:
@@ -105,11 +120,14 @@ def _message(applied: Applied) -> str:
 def _ending(run: Run) -> str:
     if run.failed:
         return "failed as expected" if run.expected_to_fail else "failed"
+    if run.status == "passed" and run.expected_to_fail:
+        return "passed unexpectedly"
     return run.status or "with no known outcome"
 
 
 def _failure(run: Run) -> str:
     line = f'Failed: "{run.case.title}" in {run.case.spec}'
+    line += f" [{run.case.project}]" if run.case.project else ""
     if run.failure is None:
         return line
     at = f" at {run.failure.locator}" if run.failure.locator else ""

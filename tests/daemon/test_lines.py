@@ -1,6 +1,7 @@
 """A checkout believes the runs of its own git history."""
 
 import json
+import re
 import shutil
 import time
 
@@ -137,7 +138,9 @@ def test_an_id_from_another_branch_still_resolves(shop):
 
 def test_a_commit_that_was_never_fetched_is_elsewhere_and_no_commit_is_everywhere(shop):
     unfetched = {"commit": "d" * 40, "branch": "main"}
-    shop.ingest_records(*(ran(shop.root, ok=False, git=unfetched) for _ in range(2)))
+    stored = shop.ingest_records(*(ran(shop.root, ok=False, git=unfetched) for _ in range(2)))
+    run = re.search(r"2 runs failed outside.*explain (\w+)", stored["notes"][-1])[1]
+    assert shop.operate("explain", asked=run)["diagnoses"][0]["cause"] == "locator"
     assert states(shop) == {"#pay": "trusted"}
     shop.ingest_records(ran(shop.root, ok=False, git=None, scripts={}))
     assert states(shop) == {"#pay": "contradicted"}

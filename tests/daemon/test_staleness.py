@@ -142,3 +142,12 @@ def test_a_save_is_not_committed_until_a_caller_has_writing_on(shop):
     del shop.environ[switch]
     shop.call("memory_get_selectors")
     wait_until(lambda: messages(shop)[0].startswith(f"Edit {PAGE}"))
+
+
+def test_a_locator_that_its_script_never_spelled_out_is_only_stale_after_an_edit(local):
+    source = "page.locator(selectors.of('pay')).click(); page.locator('#back').click();"
+    scripts = saved(local, SPEC, source)
+    local.ingest_records(*(record(PASS, step("click", "#back"), scripts=scripts) for _ in range(2)))
+    local.write(SPEC, source.replace("#back", "#home"))
+    states = {locator: row["state"] for locator, row in selectors(local).items()}
+    assert states == {"locator('#pay')": "stale", "locator('#back')": "retired"}

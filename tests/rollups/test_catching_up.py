@@ -3,19 +3,21 @@
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qamem.daemon.store import replay
 from qamem.domain.base import sealed
 from qamem.domain.learning import extraction
 from qamem.domain.records import Decision
 from qamem.domain.runs import Case, Failure, Observation, Step, Uncommitted
 from qamem.rollups import Rollups, database
-from tests.support.beliefs import contents, selectors
-from tests.support.records import record, step
+from tests.support.beliefs import contents, equals_a_rebuild, saved, selectors
+from tests.support.records import ORIGIN, record, step
 
 
 def observation(minute, title, element, passed, source, project="", revision=None):
@@ -177,3 +179,40 @@ def test_one_more_pass_is_a_short_row_and_the_log_stays_short(tmp_path, monkeypa
                 sizes.append(view.db.execute("PRAGMA page_count").fetchone()[0] * 4096)
     assert (sizes[-1] - sizes[1]) / (20 * 40) < 750
     assert max(logs) <= 500_000
+
+
+def test_a_writer_goes_on_during_a_rebuild(local, monkeypatch):
+    local.ingest_records(record(step("click", "#pay")))
+    catch_up = replay.catch_up
+
+    def with_a_write_meanwhile(*arguments):
+        monkeypatch.undo()
+        with ThreadPoolExecutor() as other:
+            other.submit(local.ingest_records, record(step("click", "#buy"))).result(60)
+        return catch_up(*arguments)
+
+    monkeypatch.setattr(replay, "catch_up", with_a_write_meanwhile)
+    local.memory.rebuild()
+    assert set(selectors(local)) == {"locator('#pay')", "locator('#buy')"}
+    assert equals_a_rebuild(local)
+
+
+def test_ids_from_before_a_template_was_learned_still_resolve(local):
+    def visits(slug):
+        page = f"/projects/{slug}/settings"
+        return record(
+            step("goto", page="/new"), step("click", "#archive", page=page), scripts=scripts
+        )
+
+    scripts = saved(local, "tests/checkout.spec.ts", "page.locator('#archive')")
+    local.ingest_records(visits("red-fox"))
+    early = selectors(local)["locator('#archive')"]["stableId"]
+    local.ingest_records(visits("calm-otter"), visits("odd-heron"))
+    assert "retracted" not in local.operate("diff")["counts"]
+    for _ in range(2):
+        [row] = selectors(local, pageUrl=f"{ORIGIN}/projects/tidy-maple/settings").values()
+        assert (row["passingRuns"], row["stableId"] == early) == (3, False)
+        assert local.call("memory_why", id=early)["id"] == row["stableId"]
+        assert local.operate("why", id=early)["lives"][0]["subject"]["id"] == row["stableId"]
+        assert equals_a_rebuild(local)
+        local.memory.rebuild()
