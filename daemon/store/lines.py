@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 # Each call looks at the files that decide the newest runs. A change to any other is noticed once
 # git's index has moved, or the watcher has seen it.
-_FILES_CHECKED = 12
+_FILES_CHECKED = 8
 
 
 class Fork(NamedTuple):

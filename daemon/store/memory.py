@@ -161,8 +161,8 @@ class Memory:
         self._subscribers.remove(callback)
 
     def run_count(self) -> int:
-        with self.read() as reader:
-            return reader.view.run_count()
+        with self._whole_view() as view:
+            return view.run_count()
 
     def rebuilt(self, commit: str | None = None) -> AbstractContextManager[Rollups]:
         """Scratch rollups, made afresh from the store."""
