@@ -1,4 +1,4 @@
-"""Reads on main, in a repository with 200 branches, against the same runs with no git at all.
+"""Reads on main, in a repository with 200 branches, against main's runs alone, with no git.
 
     python -m benchmarks.branches
 
@@ -83,12 +83,12 @@ def repository(root: Path) -> dict[str, str]:
     return dict(line.split() for line in heads.splitlines())
 
 
-def fill(host: Host, heads: dict[str, str]) -> None:
+def fill(host: Host, heads: dict[str, str], branches: int) -> None:
     runs = [
         attempt(n % TESTS, n, heads["main"], "main", script(n % TESTS, "main"), True)
         for n in range(5 * TESTS)
     ]
-    for n in range(BRANCHES):
+    for n in range(branches):
         for test in (each % TESTS for each in range(n, n + TESTS_ON_A_BRANCH)):
             text = script(test, f"b{n}" if test == n % TESTS else "main")
             runs.append(attempt(test, len(runs), heads[f"b{n}"], f"b{n}", text, len(runs) % 10 > 0))
@@ -103,13 +103,17 @@ def main() -> None:
         heads = repository(root)
         for test in range(TESTS):
             (plain / f"t{test}.spec.js").write_text(script(test, "main"))
-        host = opened.enter_context(closing(Host(Workspace(plain, {"QAMEM_INDEX": "false"}))))
-        fill(host, heads)
+        hosts = {}
+        for each, branches in ((root, BRANCHES), (plain, 0)):
+            host = Host(Workspace(each, {"QAMEM_INDEX": "false"}))
+            hosts[each] = opened.enter_context(closing(host))
+            fill(host, heads, branches)
+        time.sleep(2)  # a script that was only just written is read again at each call
 
         def timed(checkout: Path, tool: str, arguments: dict[str, str], calls: int) -> float:
             started = time.thread_time()
             for _ in range(calls):
-                dispatch.call_tool(host, tool, arguments, Caller(checkout=str(checkout)))
+                dispatch.call_tool(hosts[checkout], tool, arguments, Caller())
             return (time.thread_time() - started) / calls * 1000
 
         print(f"The first read on main: {timed(root, *CALLS['selectors'], 1):.0f} ms")

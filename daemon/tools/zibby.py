@@ -19,7 +19,7 @@ from qamem.domain.learning.policy import State
 from qamem.domain.records import Category, Insight
 from qamem.domain.times import iso
 from qamem.domain.trust.gate import note_fact
-from qamem.rollups import cases, lookups
+from qamem.rollups import View, cases, lookups
 
 PageFilter = Annotated[str | None, described("Part of a page's path, or a full URL.")]
 SpecFilter = Annotated[str | None, described("Part of a spec's path.")]
@@ -56,8 +56,12 @@ class History(Result):
 def memory_get_test_history(call: Call, arguments: HistoryArguments) -> History:
     """Recent test runs, newest first, with why each failure failed. Read it before you start."""
     with call.memory.read(call.checkout) as reader:
-        specs = cases.matching_specs(reader.view, arguments.spec_path)
-        runs = lookups.latest_runs(reader.view, specs, arguments.limit)
+        view, asked = reader.view, (arguments.spec_path, arguments.limit)
+        return view.remembered(("history", asked), lambda: _history(view, *asked))
+
+
+def _history(view: View, spec: str | None, limit: int) -> History:
+    runs = lookups.latest_runs(view, cases.matching_specs(view, spec), limit)
     return History(
         runs=[
             RunRow(
