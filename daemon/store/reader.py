@@ -15,6 +15,7 @@ from qamem.domain.learning.facts import LocatorFact, NoteFact, RepairFact
 from qamem.domain.learning.learnings import (
     AGAINST,
     CITED_RUNS,
+    HOLDS,
     Belief,
     Freshness,
     Learning,
@@ -22,6 +23,7 @@ from qamem.domain.learning.learnings import (
     is_established,
 )
 from qamem.domain.learning.lines import Line
+from qamem.domain.privacy.placeholders import parameters_in
 from qamem.domain.runs import Run, Scripts
 from qamem.domain.trust import gate
 from qamem.domain.trust.anchors import Anchor
@@ -177,13 +179,20 @@ class Reader:
                 cited |= today
         if not cited:
             return "unknown"
-        return "edited" if self._still_used(learning.fact.locator, cited) else "removed"
+        return "edited" if self._still_used(underlying or learning, cited) else "removed"
 
-    def _still_used(self, locator: str | None, cited: Scripts) -> bool:
+    def _still_used(self, learning: Learning, cited: Scripts) -> bool:
+        locator = learning.fact.locator
         present = tuple((path, found) for path, found in cited.items() if found)
         if not present or locator is None or self.view.as_of is not None:
             return bool(present)  # the past's texts are not kept, only their hashes
-        return self.checkout.uses(locator, present) or scripts.is_computed(self.view, locator)
+        if self.checkout.uses(locator, present):
+            return True
+        if not (parameters_in(locator) or scripts.is_computed(self.view, locator)):
+            return False
+        # No script ever spelled it out, so only a pass without it shows that it has gone.
+        waiting = (trends.tests_not_passed_since(self.view, learning.id, mark) for mark in HOLDS)
+        return any(waiting)
 
     def _judge_note(self, note: Learning) -> Belief:
         verdicts = self.check_text(note.fact.text)

@@ -144,10 +144,12 @@ def test_a_save_is_not_committed_until_a_caller_has_writing_on(shop):
     wait_until(lambda: messages(shop)[0].startswith(f"Edit {PAGE}"))
 
 
-def test_a_locator_that_its_script_never_spelled_out_is_only_stale_after_an_edit(local):
+def test_a_locator_that_its_script_never_spelled_out_is_stale_until_a_pass_without_it(local):
     source = "page.locator(selectors.of('pay')).click(); page.locator('#back').click();"
     scripts = saved(local, SPEC, source)
     local.ingest_records(*(record(PASS, step("click", "#back"), scripts=scripts) for _ in range(2)))
-    local.write(SPEC, source.replace("#back", "#home"))
+    scripts = saved(local, SPEC, source.replace("#back", "#home"))
     states = {locator: row["state"] for locator, row in selectors(local).items()}
     assert states == {"locator('#pay')": "stale", "locator('#back')": "retired"}
+    local.ingest_records(record(step("click", "#home"), scripts=scripts))
+    assert selectors(local)["locator('#pay')"]["state"] == "retired"
