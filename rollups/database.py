@@ -14,7 +14,7 @@ from qamem.domain.errors import StoreError
 from qamem.domain.pages.templates import Templates
 from qamem.rollups.codec import pack
 from qamem.rollups.tallies import TallyCache
-from qamem.rollups.view import Database, View
+from qamem.rollups.view import LineConnection, View
 from qamem.rollups.writer import Writer
 
 _SCHEMA = resources.files("qamem.rollups").joinpath("schema.sql").read_text("utf-8")
@@ -42,7 +42,7 @@ class Rollups:
     def __init__(self, path: Path, project: str) -> None:
         self._path = path
         self._identity = f"{project} {rules_version()}"
-        self._idle: list[Database] = []
+        self._idle: list[LineConnection] = []
         self._connecting = threading.Lock()
         self._tallies = TallyCache()
         self.damaged = False
@@ -118,13 +118,13 @@ class Rollups:
         self.close()
         self._unlink()
 
-    def _another_reader(self) -> Database:
+    def _another_reader(self) -> LineConnection:
         with self._connecting:
             if not self.usable:
                 raise StoreError(f"{self._path} is being rebuilt. Try again.")
             return self._connect()
 
-    def _reopen(self) -> Database | None:
+    def _reopen(self) -> LineConnection | None:
         db = None
         try:
             db = self._connect()
@@ -139,7 +139,7 @@ class Rollups:
             db.close()
         return None
 
-    def _create(self) -> Database:
+    def _create(self) -> LineConnection:
         self._unlink()
         db = self._connect()
         db.execute("PRAGMA journal_mode = WAL")
@@ -154,13 +154,13 @@ class Rollups:
         db.commit()
         return db
 
-    def _connect(self) -> Database:
+    def _connect(self) -> LineConnection:
         db = sqlite3.connect(
             self._path,
             isolation_level=None,
             check_same_thread=False,
             timeout=_WAIT_SECONDS,
-            factory=Database,
+            factory=LineConnection,
         )
         db.prepare()
         # A commit that a power cut undoes is simply applied again from the store.

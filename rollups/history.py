@@ -115,7 +115,7 @@ def last_marked(view: View, fact_id: str, *marks: Mark) -> MarkRow | None:
     return next(iter(latest_marks(view, fact_id, 1, marks)), None)
 
 
-class Timeline(NamedTuple):
+class Milestones(NamedTuple):
     """The positions at which something happened to a fact, each list in order."""
 
     changes: list[int]
@@ -123,8 +123,8 @@ class Timeline(NamedTuple):
     new_scripts: list[int]
 
 
-def timeline_of(view: View, fact_id: str) -> Timeline:
-    def work() -> Timeline:
+def milestones_of(view: View, fact_id: str) -> Milestones:
+    def work() -> Milestones:
         rows = view.db.execute(
             f"""SELECT since, until, mark, cases.body, scripts, revision, passed_with
             FROM members CROSS JOIN mark_sets ON mark_sets.id = mark_set
@@ -150,9 +150,9 @@ def timeline_of(view: View, fact_id: str) -> Timeline:
                 sound.update([project] if mark in HOLDS else ())
                 turns.update([until] if until else ())
         first_with.pop(None, None)
-        return Timeline(sorted(changes | turns), sorted(turns), sorted(first_with.values()))
+        return Milestones(sorted(changes | turns), sorted(turns), sorted(first_with.values()))
 
-    return view.remembered(("timeline", fact_id), work)
+    return view.remembered(("milestones", fact_id), work)
 
 
 def last_change(view: View, fact_id: str, position: int) -> int:

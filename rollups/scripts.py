@@ -8,7 +8,7 @@ from qamem.rollups.codec import AMONG, array, unpack_scripts
 from qamem.rollups.view import View
 
 
-class Edit(NamedTuple):
+class ScriptEdit(NamedTuple):
     path: str
     position: int
     at: int
@@ -46,7 +46,7 @@ def is_computed(view: View, locator: str) -> bool:
     return bool(view.db.execute(query, (locator,)).fetchone())
 
 
-def edits_of(view: View, checkout: str, paths: Collection[str], limit: int) -> list[Edit]:
+def edits_of(view: View, checkout: str, paths: Collection[str], limit: int) -> list[ScriptEdit]:
     """The journal's edits of some scripts up to the view's commit, newest first."""
     rows = view.db.execute(
         """SELECT path, position, at, before, after FROM edits
@@ -54,14 +54,14 @@ def edits_of(view: View, checkout: str, paths: Collection[str], limit: int) -> l
         ORDER BY position DESC, path LIMIT ?""",
         (checkout, array(paths), view.position, limit),
     )
-    return list(map(Edit._make, rows))
+    return list(map(ScriptEdit._make, rows))
 
 
-def next_edit(view: View, checkout: str, path: str) -> Edit | None:
+def next_edit(view: View, checkout: str, path: str) -> ScriptEdit | None:
     """The first edit after the view's commit. Its `before` is what the script held then."""
     row = view.db.execute(
         """SELECT path, position, at, before, after FROM edits
         WHERE (checkout, path) = (?, ?) AND position > ? ORDER BY position LIMIT 1""",
         (checkout, path, view.position),
     ).fetchone()
-    return Edit._make(row) if row else None
+    return ScriptEdit._make(row) if row else None

@@ -26,7 +26,7 @@ _MOST_ANSWERS = 512
 _FACTS_AT_ONCE = 2000
 
 
-class Database(sqlite3.Connection):
+class LineConnection(sqlite3.Connection):
     """A connection whose SQL can ask whether a line believes a run."""
 
     lines: list[Line]
@@ -44,7 +44,7 @@ class View:
 
     def __init__(
         self,
-        db: Database,
+        db: LineConnection,
         cache: TallyCache,
         line: Line = EVERY_RUN,
         as_of: int | None = None,

@@ -20,7 +20,7 @@ from qamem.rollups.rows import decoder_for, record_row
 from qamem.rollups.runs import RunChanges, rejoin
 from qamem.rollups.sessions import reweigh
 from qamem.rollups.tallies import TallyCache
-from qamem.rollups.view import Database, View
+from qamem.rollups.view import LineConnection, View
 
 R = TypeVar("R", bound=Record)
 
@@ -37,7 +37,7 @@ class Applied(NamedTuple):
 
 
 class Writer:
-    def __init__(self, db: Database, cache: TallyCache) -> None:
+    def __init__(self, db: LineConnection, cache: TallyCache) -> None:
         self._db = db
         self._position = View(db, cache).position + 1
         self._cache = cache.before(self._position)

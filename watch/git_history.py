@@ -126,7 +126,7 @@ class GitHistory:
         return lines
 
 
-class Repository:
+class GitRepository:
     """The git repository around a folder, if there is one."""
 
     def __init__(self, root: Path) -> None:

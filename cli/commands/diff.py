@@ -78,8 +78,8 @@ def _counts(change: Json) -> str:
 def _causes(change: Json) -> list[str]:
     """Bad news comes with every run cited. For the rest, the latest is enough."""
     cause = change["cause"]
-    told = phrases.causes(cause)[: 1 if change["kind"] in _LISTED else None]
-    return told or ([f"commit {cause['commit']['hash'][:8]}"] if cause["commit"] else [])
+    lines = phrases.causes(cause)[: 1 if change["kind"] in _LISTED else None]
+    return lines or ([f"commit {cause['commit']['hash'][:8]}"] if cause["commit"] else [])
 
 
 def _terminal(result: Json, everything: bool) -> None:

@@ -54,7 +54,7 @@ class FactEvent(Result):
     cause: Causes
 
 
-class Span:
+class CommitRange:
     """What happened between two commits, the later of which is at `position`."""
 
     def __init__(

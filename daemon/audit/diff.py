@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec import field
 
-from qamem.daemon.audit.causes import FactEvent, Span
+from qamem.daemon.audit.causes import CommitRange, FactEvent
 from qamem.daemon.queries.rows import CommitRef
 from qamem.daemon.registry import Result
 from qamem.daemon.store.checkout import Checkout, Hashes
@@ -84,7 +84,7 @@ def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEA
         before = _beliefs(first.reader, ids)
     with memory.read(root) as reader:
         keys = history.evidence_between(reader.view, low, high) ^ first.lacks ^ second.lacks
-        span = Span(reader, high, keys, edited)
+        span = CommitRange(reader, high, keys, edited)
         # A fact whose page has since got a template is the same fact, under a new id.
         for gone in before.keys() - after.keys():
             if (today := reader.view.current_id(gone)) != gone:
@@ -115,14 +115,14 @@ def review_branch(memory: Memory, root: Path, base: str | None) -> Review | None
         head = _end(memory.store.commit_of(view.commit or "HEAD"))
         date = iso(at) if (at := fork.history.committed_at()) is not None else head.date
         start = End(fork.history.head, date, f"git, where this branch left {fork.name}")
-        span = Span(reader, view.position, (), edited, runs)
+        span = CommitRange(reader, view.position, (), edited, runs)
         return _compared(start, head, span, _beliefs(then, ids), _beliefs(reader, ids), edited)
 
 
 def _compared(
     start: End,
     end: End,
-    span: Span,
+    span: CommitRange,
     before: dict[str, Belief],
     after: dict[str, Belief],
     edited: set[str],

@@ -7,7 +7,7 @@ learning stood: a turn in its tally, an edit of its scripts, a run of other scri
 from bisect import bisect_right
 from typing import Literal
 
-from qamem.daemon.audit.causes import FactEvent, Span, script_paths
+from qamem.daemon.audit.causes import CommitRange, FactEvent, script_paths
 from qamem.daemon.queries import rows
 from qamem.daemon.queries.fixes import fixes_of, tried_for
 from qamem.daemon.queries.rows import BeliefRow, CommitRef, MarkedRun, Subject, Test
@@ -89,11 +89,11 @@ def _events(reader: Reader, fact: Fact) -> tuple[list[FactEvent], bool]:
         if kind := _turn_between(before, after):
             edited = [p for p in paths if history.last_edit(view, name, p, position) == position]
             keys = history.evidence_between(view, position - 1, position)
-            event = Span(reader, position, keys, edited).event(kind, before, after)
+            event = CommitRange(reader, position, keys, edited).event(kind, before, after)
             event.cause.commit = rows.commit_ref(view, position)
             events.append(event)
         cursor = position - 1
-    return events[::-1], bool(_last(history.timeline_of(view, fact.id).turns, cursor))
+    return events[::-1], bool(_last(history.milestones_of(view, fact.id).turns, cursor))
 
 
 def _step_back(
@@ -101,20 +101,20 @@ def _step_back(
 ) -> int:
     """The last position up to the cursor that may have changed it, or 0 before it existed."""
     view, name = reader.view, reader.checkout.name
-    timeline = history.timeline_of(view, fact.id)
-    if not _last(timeline.changes, cursor):
+    milestones = history.milestones_of(view, fact.id)
+    if not _last(milestones.changes, cursor):
         return 0
     if belief and fact.type in ("failure_pattern", "failed_fix"):
-        return _last(timeline.changes, cursor)
+        return _last(milestones.changes, cursor)
     ids = filter(None, (fact.id, fact.rests_on))
-    turn = max(_last(history.timeline_of(view, each).turns, cursor) for each in ids)
+    turn = max(_last(history.milestones_of(view, each).turns, cursor) for each in ids)
     if belief and belief.broken:
         # The first edit is the one that dealt with it. Later ones are no longer about it.
         edits = (scripts.next_edit(view.at_position(turn), name, path) for path in paths)
         first = min((edit.position for edit in edits if edit), default=0)
         return first if 0 < first <= cursor else turn
     edits_at = (history.last_edit(view, name, path, cursor) for path in paths)
-    return max(turn, _last(timeline.new_scripts, cursor), *edits_at)
+    return max(turn, _last(milestones.new_scripts, cursor), *edits_at)
 
 
 def _last(positions: list[int], cursor: int) -> int:

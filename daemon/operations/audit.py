@@ -33,12 +33,12 @@ def diff(call: Call, arguments: DiffArguments) -> Review:
     return review(call.memory, call.checkout, arguments.start, arguments.end)
 
 
-class WhyArguments(Arguments):
+class StoryArguments(Arguments):
     id: Annotated[str, Meta(min_length=1, max_length=4000)]
     page_url: str | None = None
 
 
 @operation
-def why(call: Call, arguments: WhyArguments) -> Story:
+def why(call: Call, arguments: StoryArguments) -> Story:
     """The story of a learning, a locator or a run."""
     return story_of(call.memory, call.checkout, arguments.id, arguments.page_url)

@@ -12,7 +12,7 @@ from qamem.domain.learning.learnings import is_current
 from qamem.domain.learning.lines import Line, revisions_elsewhere
 from qamem.rollups import View, revisions
 from qamem.watch import ScriptHashes
-from qamem.watch.git_history import GitHistory, Repository
+from qamem.watch.git_history import GitHistory, GitRepository
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class _NotedHashes(dict[str, str | None]):
 class Lines:
     def __init__(self, hashes: ScriptHashes) -> None:
         self._hashes = self._top_hashes = hashes
-        self._repository = Repository(hashes.root)
+        self._repository = GitRepository(hashes.root)
         self._lock = threading.Lock()
         self._last = Line()
 

@@ -31,7 +31,7 @@ _WRITE_WAIT_SECONDS = 600
 Message = str | Callable[[Applied], str]
 
 
-class Written(NamedTuple):
+class Committed(NamedTuple):
     commit: str | None  # None: nothing was new
     applied: Applied
 
@@ -89,7 +89,7 @@ class Memory:
 
     def commit(
         self, records: Sequence[Record], message: Message, root: Path | None = None
-    ) -> Written:
+    ) -> Committed:
         """Store sealed records as one commit. Edits made before it are committed before it."""
         checkout = self.checkout(root)
         if not self._lock_is_mine():
@@ -98,7 +98,7 @@ class Memory:
             fresh = [record for record in records if not view.knows(record.key)]
             applied = writer.apply(fresh)
             if not fresh:
-                return Written(None, applied)
+                return Committed(None, applied)
             before, after = (
                 Reader(checkout.lines.scoped(v), checkout) for v in (view, writer.view)
             )
@@ -107,7 +107,7 @@ class Memory:
             text = message if isinstance(message, str) else message(applied)
             commit = self._store(writer, [*fresh, *entries], text, known=len(fresh))
             self._unwatched.update(path for run in applied.runs.after for path in run.scripts)
-            return Written(commit, applied)
+            return Committed(commit, applied)
 
     def commit_edits(self, checkout: Checkout, hashes: Hashes) -> None:
         """Journal those scripts that differ from when they were last seen, as one commit."""

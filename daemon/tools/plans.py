@@ -28,7 +28,7 @@ class PlannedCase(PlannedArea):
     spec_path: Annotated[_Text | None, described("The script to be written for it.")] = None
 
 
-class PlanArguments(Arguments):
+class SavePlanArguments(Arguments):
     areas: Annotated[tuple[PlannedArea, ...], Meta(max_length=1000)] = ()
     cases: Annotated[tuple[PlannedCase, ...], Meta(max_length=1000)] = ()
 
@@ -52,7 +52,7 @@ class SavedPlan(Result):
 
 
 @tool(writes=True)
-def save_test_plan(call: Call, arguments: PlanArguments) -> SavedPlan:
+def save_test_plan(call: Call, arguments: SavePlanArguments) -> SavedPlan:
     """Keep the areas and cases of a test plan. Each must cite evidence from get_discovery_graph:
     one that cites nothing, or an id that the scanner did not produce, is rejected.
     """

@@ -20,7 +20,7 @@ SessionId = Annotated[str, Meta(min_length=1, max_length=200)]
 _GOAL_LIMIT = 300
 
 
-class Called(Result):
+class ReportedCall(Result):
     """Any other field, such as a call's arguments or output, is dropped unread."""
 
     name: Annotated[str, Meta(pattern=r"^\s*[\w.:/ -]{1,128}$")]
@@ -29,7 +29,7 @@ class Called(Result):
 
 class SessionArguments(Arguments):
     goal: Annotated[str, described("What the session set out to do, in a sentence.")]
-    tool_calls: Annotated[list[Called], described("Each tool that it called, in order.")]
+    tool_calls: Annotated[list[ReportedCall], described("Each tool that it called, in order.")]
     run_ids: Annotated[
         tuple[SessionId, ...], Meta(max_length=200), described("Stored runs that show its outcome.")
     ] = ()
