@@ -1,7 +1,8 @@
 """The child process behind `programs.download`.
 
-    conda DRAFT PREFIX SPEC...    conda-forge packages into DRAFT, to be run from PREFIX
-    model DRAFT NAME FILE...      files of a Hugging Face model into DRAFT
+    conda DRAFT PREFIX SPEC...           conda-forge packages into DRAFT, to be run from PREFIX
+    model DRAFT NAME REVISION FILE...    files of a Hugging Face model into DRAFT
+    fastembed DRAFT NAME                 one of fastembed's models into DRAFT
 
 Each line on stdout is progress. One that starts with `!` is the reason for a failure.
 """
@@ -52,14 +53,20 @@ async def _conda(draft: str, prefix: str, *specs: str) -> None:
         )
 
 
-def _model(draft: str, name: str, *files: str) -> None:
+def _model(draft: str, name: str, revision: str, *files: str) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     # With no network this fails at once. A download would first retry for half a minute.
-    get_hf_file_metadata(hf_hub_url(name, files[0]))
+    get_hf_file_metadata(hf_hub_url(name, files[0], revision=revision))
     for number, file in enumerate(files, 1):
         print(f"file {number} of {len(files)}", flush=True)
-        hf_hub_download(name, file, local_dir=draft)
+        hf_hub_download(name, file, revision=revision, local_dir=draft)
+
+
+def _fastembed(draft: str, name: str) -> None:
+    from fastembed import TextEmbedding
+
+    TextEmbedding(name, draft, lazy_load=True)
 
 
 def _leave_with_parent() -> None:
@@ -73,7 +80,7 @@ def main(kind: str, *arguments: str) -> int:
         if kind == "conda":
             asyncio.run(_conda(*arguments))
         else:
-            _model(*arguments)
+            (_model if kind == "model" else _fastembed)(*arguments)
     except Exception as error:
         # A proxy's or a mirror's address may hold a password.
         reason = re.sub(r"//[^/\s]*@", "//", " ".join(str(error).split()))

@@ -5,14 +5,14 @@ import sys
 
 from qamem.domain.errors import UnavailableError
 from qamem.pg_index import cluster
-from qamem.pg_index.embedder import fetch_model, model_folder
+from qamem.pg_index.embedder import MODEL, fetch_model, model_folder
 
 
-def missing() -> list[str]:
+def missing(model: str | None) -> list[str]:
     """What a daemon would have to download."""
     present = {
         "Postgres": bool(os.environ.get("QAMEM_PG_DSN")) or cluster.is_installed(),
-        "the model": model_folder().is_dir(),
+        "the model": model_folder(model or MODEL).is_dir(),
     }
     return [name for name, there in present.items() if not there]
 

@@ -11,14 +11,16 @@ from qamem.domain.errors import UnavailableError
 from qamem.pg_index import cluster
 from qamem.pg_index.cache import Progress
 from qamem.pg_index.database import DamagedError
+from qamem.pg_index.embedder import dimensions_of
 from qamem.pg_index.mirror import Mirror
 from qamem.pg_index.schema import Replica
 from qamem.pg_index.server import Server
 
 
 class Link:
-    def __init__(self, store: Path, project: str, team: str, dsn: str | None) -> None:
-        self._replica = Replica(project, _name_of(store) if dsn else "private", team)
+    def __init__(self, store: Path, project: str, team: str, dsn: str | None, model: str) -> None:
+        name = _name_of(store) if dsn else "private"
+        self._replica = Replica(project, name, team, model, dimensions_of(model))
         self._postgres = dsn or Server(store)
         self._mirror: Mirror | None = None
 

@@ -6,7 +6,7 @@ in the rarity of its terms. The schema belongs to the role that made it. A team 
 its members may read the team's rows, row-level security holds everyone else to none, and only the
 owner writes.
 
-The index is derived, so it is never migrated: a new FORMAT names a new schema.
+The index is derived, so it is never migrated: a new FORMAT or another model names a new schema.
 """
 
 from contextlib import suppress
@@ -18,13 +18,13 @@ from psycopg.sql import SQL, Identifier
 from qamem.domain.base import Value, digest
 from qamem.domain.errors import UnavailableError
 from qamem.pg_index.database import Connection
-from qamem.pg_index.embedder import DIMENSIONS, MODEL, WEIGHTS
+from qamem.pg_index.embedder import DIMENSIONS, MODEL, REVISION
 
 # Raise it when the tables, the terms of a text or the way that it is embedded change.
-FORMAT = 5
+FORMAT = 6
 _KEPT_DAYS = 30
 
-_TABLES = f"""
+_TABLES = """
 CREATE TABLE replica (
     project text NOT NULL, team text NOT NULL, name text NOT NULL,
     cursor text NOT NULL DEFAULT '',
@@ -36,7 +36,7 @@ CREATE TABLE documents (
     project text NOT NULL, team text NOT NULL,
     type text NOT NULL, page text, text text NOT NULL,
     terms tsvector NOT NULL,
-    embedding halfvec({DIMENSIONS})
+    embedding halfvec({dimensions})
 );
 ALTER TABLE documents ALTER embedding SET STORAGE MAIN;
 CREATE INDEX ON documents USING gin (terms) WITH (fastupdate = off);
@@ -72,9 +72,11 @@ class Replica(Value, frozen=True):
     project: str
     name: str
     team: str = ""
+    model: str = MODEL
+    dimensions: int = DIMENSIONS
 
     def schema(self, role: str) -> str:
-        return "qamem_" + digest(self, role, FORMAT, MODEL, WEIGHTS, length=24)
+        return "qamem_" + digest(self, role, FORMAT, REVISION, length=24)
 
 
 def enter(connection: Connection, replica: Replica) -> None:
@@ -136,7 +138,7 @@ def _create(connection: Connection, replica: Replica, schema: Identifier) -> Non
             "The role in QAMEM_PG_DSN may not create a schema. "
             "Have its database's owner run: GRANT CREATE ON DATABASE <database> TO <role>."
         ) from None
-    connection.execute(_TABLES)
+    connection.execute(SQL(_TABLES).format(dimensions=replica.dimensions))
     connection.execute(
         "INSERT INTO replica (project, team, name) VALUES (%s, %s, %s)",
         [replica.project, replica.team, replica.name],

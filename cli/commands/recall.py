@@ -92,4 +92,10 @@ def _render_item(number: int, item: dict[str, Any]) -> None:
         more = ", …" if item["supportCount"] > len(cited) else ""
         facts.append(f"{output.count(item['supportCount'], 'run')}: {', '.join(cited)}{more}")
     output.line(margin, output.styled("  ".join(facts), "dim"))
+    for other in item["also"]:
+        output.line(
+            margin, output.styled(f"Also {other['id']}: ", "dim"), *other["text"].splitlines()
+        )
+        for warning in other["warnings"]:
+            output.line(margin, output.styled(warning, "yellow"))
     output.line()

@@ -119,8 +119,12 @@ def evaluate(
 
 
 def _outcome(view: View, asked: Labelled, answer: Answer, avoid: set[Label]) -> _Outcome:
-    served = [ranked.belief for ranked in answer.ranked]
-    right = (any(label.names(each.learning) for label in asked.answers) for each in served)
+    answers = [[each.belief for each in (one, *one.also)] for one in answer.ranked]
+    served = [belief for beliefs in answers for belief in beliefs]
+    right = (
+        any(label.names(each.learning) for label in asked.answers for each in beliefs)
+        for beliefs in answers
+    )
     return _Outcome(
         asked,
         answer,

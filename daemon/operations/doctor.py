@@ -65,7 +65,7 @@ def _index(call: Call) -> str:
     if not call.workspace.settings.index:
         return "switched off, so recall matches words only"
     if not call.has_store:
-        absent = " and ".join(missing())
+        absent = " and ".join(missing(call.workspace.settings.model))
         return "starts with the first run" + (f", which downloads {absent}" if absent else "")
     try:
         indexer = call.memory.indexer

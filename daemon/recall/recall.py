@@ -21,7 +21,7 @@ from qamem.domain.base import Value
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import LearningType, NoteFact
 from qamem.domain.learning.learnings import Belief
-from qamem.domain.search import scoring
+from qamem.domain.search import gathering, scoring
 from qamem.domain.search.questions import Filter, Question
 from qamem.domain.search.scoring import Match, Relevance, Score
 from qamem.domain.trust.anchors import anchors_in
@@ -37,6 +37,7 @@ Reason = Literal[
 
 _FIRST_DEPTH = 20
 _LAST_DEPTH = 5000
+_MOST_GATHERED = 3
 _VECTOR_WAIT_SECONDS = 2
 
 
@@ -57,6 +58,7 @@ class Ranked(Value, frozen=True):
     score: Score
     warning: str | None = None  # what a live page has shown since
     scope: Mapping[str, Any] = {}
+    also: tuple[Ranked, ...] = ()  # the next best that is known of the same element
 
 
 class Answer(Value, frozen=True):
@@ -125,24 +127,26 @@ class _Search:
         while True:
             matches = find(only, depth)
             clear = {match.id for match in matches if scoring.answers(match)}
-            ranked, enough = self._rank(matches if clear else [])
+            ranked, enough = self._rank(matches if clear else [], gathers=not listing)
             if enough or len(clear) < depth or depth >= _LAST_DEPTH:
                 # One clear match shows that memory knows the subject. Its rivals need not be clear.
-                return ranked if any(each.relevance.match.id in clear for each in ranked) else []
+                found = {each.relevance.match.id for one in ranked for each in (one, *one.also)}
+                return ranked if found & clear else []
             depth *= 4
 
-    def _rank(self, matches: list[Match]) -> tuple[list[Ranked], bool]:
+    def _rank(self, matches: list[Match], gathers: bool) -> tuple[list[Ranked], bool]:
         """The best, and whether any deeper match could be of use."""
         limit = self._request.limit
         waiting = scoring.relevances(self._question, matches)
         waiting.sort(key=lambda each: (-scoring.ceiling(each), each.match.id))
+        offered: list[Ranked] = []
         ranked: list[Ranked] = []
         # Most cannot score enough to make the cut, and so need not be judged at all.
         while batch := [each for each in waiting[:limit] if _could_enter(each, ranked, limit)]:
             del waiting[:limit]
-            ranked += self._offered(batch)
-            ranked.sort(key=lambda each: -each.score.total)
-            ranked = [each for each in ranked[:limit] if _is_rival(each.relevance, ranked)]
+            offered = sorted([*offered, *self._offered(batch)], key=lambda each: -each.score.total)
+            rivals = [each for each in offered if _is_rival(each.relevance, offered)]
+            ranked = (_gathered(rivals) if gathers else rivals)[:limit]
         return list(map(self._described, ranked)), bool(waiting) or len(ranked) == limit
 
     def _offered(self, relevances: list[Relevance]) -> Iterator[Ranked]:
@@ -159,10 +163,20 @@ class _Search:
     def _described(self, ranked: Ranked) -> Ranked:
         view, learning = self._reader.view, ranked.belief.learning
         warning, scope = warning_for(view, learning), scope_of(view, learning)
-        return msgspec.structs.replace(ranked, warning=warning, scope=scope)
+        return msgspec.structs.replace(
+            ranked, warning=warning, scope=scope, also=tuple(map(self._described, ranked.also))
+        )
 
     def _is_wanted_note(self, belief: Belief) -> bool:
         return self._request.include_unverified and isinstance(belief.learning.fact, NoteFact)
+
+
+def _gathered(ranked: list[Ranked]) -> list[Ranked]:
+    groups = gathering.gathered([each.belief.learning.fact for each in ranked])
+    return [
+        msgspec.structs.replace(ranked[best], also=tuple(ranked[n] for n in rest[:_MOST_GATHERED]))
+        for best, *rest in groups
+    ]
 
 
 def _could_enter(relevance: Relevance, ranked: list[Ranked], limit: int) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
@@ -82,8 +82,7 @@ class Retrieval:
             self.mode = "lexical"
             return
         started = time.perf_counter()
-        stress = partial(self._question.stress, rarity=self._wording.rarity)
-        self._vector = embedder.embed_question(self._question.plain_words, stress)
+        self._vector = embedder.embed_question(self._question.stressed(self._wording.rarity))
         self.embedding_seconds = time.perf_counter() - started
 
     def _with_postgres(self, mirror: Mirror, only: Filter, depth: int) -> list[Match]:

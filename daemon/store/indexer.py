@@ -193,10 +193,15 @@ class Indexer:
             self._working.add(part)
             return not self._closed
 
+    def _model(self) -> str:
+        from qamem.pg_index.embedder import MODEL
+
+        return self._workspace.settings.model or MODEL
+
     def _load_model(self) -> None:
         from qamem.pg_index.embedder import Embedder
 
-        self.embedder = Embedder(lambda line: self._report("model", line))
+        self.embedder = Embedder(lambda line: self._report("model", line), self._model())
         self.wake()
 
     def _report(self, part: Part, line: str) -> None:
@@ -223,7 +228,9 @@ class Indexer:
 
         if not self._link:
             folder, settings = self._workspace.folder, self._workspace.settings
-            self._link = Link(folder, self._project, settings.team or "", settings.pg_dsn)
+            self._link = Link(
+                folder, self._project, settings.team or "", settings.pg_dsn, self._model()
+            )
         mirror = self._link.open(lambda line: self._report("postgres", line), fresh=self._damaged)
         with self._changed:
             self.mirror, self._cursor, self._unembedded = mirror, "", 0

@@ -37,6 +37,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     index: bool = True
     pg_dsn: str | None = None
     team: str | None = None
+    model: str | None = None
     chromium: str | None = None
     idle_seconds: Annotated[float, msgspec.Meta(gt=0)] = 1800.0
     write_enabled: bool = True

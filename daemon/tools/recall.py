@@ -58,8 +58,12 @@ class Item(Scoped):
     old_locator: str | msgspec.UnsetType | None = msgspec.UNSET
 
 
+class Gathered(Item):
+    also: list[Item] = []  # what else is known of the same element
+
+
 class Recalled(Result):
-    items: list[Item]
+    items: list[Gathered]
     mode: Mode
     reason: Reason
     degraded: list[Part]
@@ -90,8 +94,13 @@ def reply_to(call: Call, answer: Answer) -> Recalled:
     """An answer, as far as the caller's switches let an agent see it."""
     withheld = call.switches.shadow or not call.switches.recall
     given: Reason = "shadow" if call.switches.shadow else answer.reason
-    items = [] if withheld else [_item(ranked) for ranked in answer.ranked]
-    context = wrap(map(_line, items), _CONTEXT_LIMIT) if items else ""
+    items = [] if withheld else [_gathered(ranked) for ranked in answer.ranked]
+    lines = (
+        line
+        for item in items
+        for line in (_line(item), *(_line(each, "also") for each in item.also))
+    )
+    context = wrap(lines, _CONTEXT_LIMIT) if items else ""
     return Recalled(items, answer.mode, given, list(answer.degraded), context)
 
 
@@ -127,6 +136,10 @@ def _log(call: Call, answer: Answer, reason: str, seconds: float) -> None:
     attempts.record(call.workspace.folder, attempt)
 
 
+def _gathered(ranked: Ranked) -> Gathered:
+    return Gathered(**msgspec.structs.asdict(_item(ranked)), also=list(map(_item, ranked.also)))
+
+
 def _item(ranked: Ranked) -> Item:
     belief = ranked.belief
     fact = belief.learning.fact
@@ -159,7 +172,7 @@ def _item(ranked: Ranked) -> Item:
     )
 
 
-def _line(item: Item) -> str:
+def _line(item: Item, *lead: str) -> str:
     """The verdict comes before the stored text, which can then neither forge nor cut it off."""
     cited = [f"runs: {', '.join(item.evidence[:2])}"] if item.evidence else []
-    return f"[{'; '.join([item.type, item.id, *item.warnings, *cited])}] {item.text}"
+    return f"[{'; '.join([*lead, item.type, item.id, *item.warnings, *cited])}] {item.text}"

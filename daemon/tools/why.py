@@ -87,7 +87,8 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
     found = None
     if arguments.query:
         request = Request(arguments.query, limit=_MOST_RIVALS, include_unverified=True)
-        ranked = recall(memory, call.checkout, request).ranked
+        answers = recall(memory, call.checkout, request).ranked
+        ranked = [each for answer in answers for each in (answer, *answer.also)]
         found = next((each for each in ranked if each.belief.learning.id == fact_id), None)
     with memory.read(call.checkout) as reader:
         reader = reader.knowing(fact_id)

@@ -17,9 +17,10 @@ _QUERY_SYNTAX = re.compile(
 )
 
 
-def words(locator: Locator) -> tuple[str, ...]:
+def words(locator: Locator | tuple[Part, ...]) -> tuple[str, ...]:
     """In lower case and in order, each once. Identifiers are split, and syntax is left out."""
-    found = (word for text in _texts(locator.parts) for word in _WORD.findall(_HUMP.sub(" ", text)))
+    parts = locator.parts if isinstance(locator, Locator) else locator
+    found = (word for text in _texts(parts) for word in _WORD.findall(_HUMP.sub(" ", text)))
     return tuple(dict.fromkeys(word.lower() for word in found if any(map(str.isalnum, word))))
 
 

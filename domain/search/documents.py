@@ -7,7 +7,6 @@ shares. So the first two lines are plain words, and only they are embedded. All 
 import re
 from typing import NamedTuple
 
-from qamem.domain.errors import InputError
 from qamem.domain.learning.facts import (
     AssertionFact,
     Change,
@@ -17,8 +16,8 @@ from qamem.domain.learning.facts import (
     LocatorFact,
     RouteFact,
 )
-from qamem.domain.locators import Role, from_code, words
-from qamem.domain.pages.tree import Element
+from qamem.domain.locators import By, Part, Query, Role, from_stored, words
+from qamem.domain.pages.tree import ELISION, Element
 from qamem.domain.search.page_terms import page_terms_of_learning
 from qamem.domain.search.terms import as_borrowed, spelled_out, terms, whole_locators
 
@@ -63,7 +62,8 @@ def parts_of(document: str) -> Parts:
 def parts(fact: Fact) -> Parts:
     page = None if fact.page is None else _page(fact.page)
     place = _once(page, *(spelled_out(_SPEC_AFFIXES.sub("", spec)) for spec, _ in fact.tests))
-    setting = ", ".join(filter(None, [place, *(title for _, title in fact.tests)]))
+    around = _once(fact.region, _words(_containers(fact.locator)))
+    setting = ", ".join(filter(None, [around, place, *(title for _, title in fact.tests)]))
     return Parts(" ".join(_subject(fact).split()), " ".join(setting.split()))
 
 
@@ -106,22 +106,35 @@ def _subject(fact: Fact) -> str:
 
 
 def _label(element: Element | None) -> str:
-    return element.name or element.text if element else ""
+    return (element.name or element.text).replace(ELISION, "") if element else ""
 
 
 def _named(locator: str | None, label: str = "") -> str:
     """An element's own label, then the words of its locator."""
     label = label[:_LONGEST_LABEL]
-    try:
-        parsed = from_code(locator) if locator else None
-    except InputError:  # a newer qamem's locator must not keep the store from opening
-        return _once(label, spelled_out(locator or ""))
-    if parsed is None:
-        return label
-    # A role comes first in a locator, and last in speech.
-    roles = [part.role for part in parsed.parts if isinstance(part, Role)]
-    said = sorted(words(parsed), key=roles.__contains__)
-    return _once(label, spelled_out(" ".join(said)))
+    parsed = from_stored(locator)
+    if parsed is None:  # a newer qamem's locator must not keep the store from opening
+        return _once(label, spelled_out(locator or "")) if locator else label
+    return _once(label, _words(parsed.parts[len(_containers(locator)) :]))
+
+
+def _containers(locator: str | None) -> tuple[Part, ...]:
+    """The start of a chain, which only says where to look, if its end has words of its own."""
+    parsed = from_stored(locator)
+    chain = parsed.parts if parsed else ()
+    starts = [n for n, part in enumerate(chain) if isinstance(part, Query | Role | By)]
+    named = (n for n in reversed(starts) if set(_words(chain[n:]).split()) - _roles(chain))
+    return chain[: next(named, 0)]
+
+
+def _words(chain: tuple[Part, ...]) -> str:
+    """A role comes first in a locator, and last in speech."""
+    said = words(chain)
+    return spelled_out(" ".join(sorted(said, key=_roles(chain).__contains__)))
+
+
+def _roles(chain: tuple[Part, ...]) -> set[str]:
+    return {part.role for part in chain if isinstance(part, Role)}
 
 
 def _page(page: str) -> str:

@@ -29,7 +29,7 @@ MOST_CHARACTERS = 2000
 _MOST_TERMS, _MOST_HANDLES = 24, 4
 _FRAMING_WEIGHT, _AROUND_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.4, 0.5, 0.6
 _BORROWED_COST, _BORROWED_SPARED = 0.4, 0.8
-_LEAST_STRESS = 0.2
+_TELLING = 0.25  # of the weightiest word
 _WEIGHED = 300
 _LEAST_COVERAGE, _LEAST_COVERAGE_WITH_VECTORS = 0.15, 0.5
 
@@ -142,7 +142,7 @@ class Question(Value, frozen=True):
 
     @property
     def plain_words(self) -> str:
-        """What is embedded: plain words, as in a learning's document."""
+        """Plain words, as in a learning's document."""
         return spelled_out(_JARGON.sub(" ", self.text)) or self.text
 
     @property
@@ -175,10 +175,15 @@ class Question(Value, frozen=True):
         named = {term: 1 / len(self.handles) for term in self.handles if term in weights}
         return Wording(weights, rarity, named)
 
-    def stress(self, word: str, rarity: Rarity) -> float:
-        """How much one of the plain words counts in the question's vector."""
-        weights = (rarity.of(term) * self._importance(term) for term in terms_of_name(word))
-        return _LEAST_STRESS + next(weights, 0)
+    def stressed(self, rarity: Rarity) -> str:
+        """What is embedded. A model weighs all words alike, so the telling ones come twice."""
+
+        def weight(word: str) -> float:
+            return next((rarity.of(t) * self._importance(t) for t in terms_of_name(word)), 0)
+
+        weights = [(word, weight(word)) for word in self.plain_words.split()]
+        least = _TELLING * max((each for _, each in weights), default=0)
+        return f"{self.plain_words}, {' '.join(word for word, each in weights if each > least)}"
 
     def _importance(self, term: str) -> float:
         if term in FRAMING:

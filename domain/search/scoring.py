@@ -15,7 +15,7 @@ from qamem.domain.learning.learnings import Belief, Freshness
 from qamem.domain.search.questions import Question
 from qamem.domain.times import DAY_MS
 
-VERSION = 4
+VERSION = 5
 FUSION_K = 60
 
 # Relevance. The cosines are those of unrelated texts, and of a question and its own answer.
@@ -23,7 +23,7 @@ _UNRELATED, _ALIKE = 0.1, 0.95
 _MEANING, _WORDS, _FUSION = 0.67, 0.28, 0.05
 _PER_TERM, _NAMED = 0.002, 0.75
 # An answer needs this much of the question's words or of its locators, or this cosine.
-_ENOUGH_WORDS, _ENOUGH_NAMED, _ENOUGH_COSINE = 0.35, 0.5, 0.3
+_ENOUGH_WORDS, _ENOUGH_NAMED, _ENOUGH_COSINE = 0.35, 0.5, 0.35
 _SHARE_OF_BEST = 0.5
 
 # Evidence.

@@ -16,7 +16,8 @@ def save(workspace, content):
 
 
 def recalled(workspace, query, kind, **arguments):
-    return workspace.call("memory_recall", query=query, types=[kind], **arguments)["items"]
+    items = workspace.call("memory_recall", query=query, types=[kind], **arguments)["items"]
+    return [each for item in items for each in (item, *item["also"])]
 
 
 @pytest.fixture

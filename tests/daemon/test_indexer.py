@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qamem.pg_index import cluster
+from qamem.pg_index import cluster, embedder
 from qamem.pg_index.mirror import EXACT_UP_TO, Document
 from qamem.pg_index.server import Server
 from tests.support.records import record, step
@@ -105,6 +105,35 @@ def test_without_the_model_recall_is_lexical_and_says_why(make_local, monkeypatc
         assert "Could not download the model" in workspace.memory.indexer.status().detail
     wait_until(lambda: workspace.memory.indexer.wait(120))
     assert ask(workspace) == ([PAY], "hybrid", [])
+
+
+def test_another_of_fastembeds_models_gets_an_index_of_its_own(make_local, monkeypatch, tmp_path):
+    """Its files are the default's, laid out as fastembed caches them, so nothing is downloaded."""
+    name, default = "sentence-transformers/all-MiniLM-L6-v2", embedder.fetch_model()
+    workspace = make_local(index=True)
+    learn(workspace, "#pay-btn")
+    assert workspace.memory.indexer.wait(120)
+    before = workspace.memory.indexer.mirror.replica.schema("")
+    monkeypatch.setattr(embedder, "user_cache", lambda: tmp_path)
+    cached = embedder.model_folder(name) / "models--Qdrant--all-MiniLM-L6-v2-onnx"
+    shutil.copytree(default, cached / "snapshots" / ("a" * 40))
+    shutil.copyfile(default / embedder.WEIGHTS, cached / "snapshots" / ("a" * 40) / "model.onnx")
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text("a" * 40)
+    workspace.environ["QAMEM_MODEL"] = name
+    workspace.reopen()
+    assert workspace.memory.indexer.wait(120)
+    assert workspace.memory.indexer.mirror.replica.schema("") != before
+    found = workspace.call("memory_recall", query="payment", mode="vector")
+    assert [item["locator"] for item in found["items"]] == [PAY]
+
+
+def test_a_model_that_fastembed_lacks_is_named_with_those_that_it_has(make_local):
+    workspace = make_local(index=True, QAMEM_MODEL="acme/best")
+    learn(workspace, "#pay-btn")
+    assert not workspace.memory.indexer.wait(120)
+    assert ask(workspace)[:2] == ([PAY], "lexical")
+    assert "paraphrase-multilingual" in workspace.memory.indexer.status().detail
 
 
 def test_a_killed_private_postgres_is_started_again(private):

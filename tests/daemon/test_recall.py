@@ -259,3 +259,23 @@ def test_the_log_of_attempts_is_bounded(tmp_path):
         )
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2.1 * attempts.MAX_BYTES
     assert attempts.summary(tmp_path).total_ms.median == 3
+
+
+def test_what_is_known_of_one_element_is_one_answer(indexed):
+    pages = [f"/{name}" for name in ("cart", "help", "shop", "blog", "jobs", "news")]
+    copies = [step("click", "#save-draft", page=page) for page in pages]
+    other = step("click", "#save-and-send")
+    indexed.ingest_records(*passes(*copies), *passes(other, title="sends"))
+    result = recall(indexed, "save draft button", types=["stable_locator"], limit=2)
+    first, second = result["items"]
+    assert {each["locator"] for each in (first, *first["also"])} == {"locator('#save-draft')"}
+    assert len({each["pageUrl"] for each in (first, *first["also"])}) > 1
+    assert second["locator"] == "locator('#save-and-send')"
+    assert all(each["id"] in result["context"] for each in first["also"])
+
+
+def test_a_chain_is_about_its_last_element_and_not_about_what_holds_it(indexed):
+    tree = "role=tree[name='Folders'] >> "
+    chains = [step("click", f"{tree}text={name}") for name in ("Alpha", "Beta", "Gamma")]
+    indexed.ingest_records(*passes(*chains, step("click", "role=menuitem[name='New folder']")))
+    assert "New folder" in locators(recall(indexed, "folder"))[0]

@@ -1,7 +1,6 @@
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
@@ -23,6 +22,6 @@ def test_documents_in_bulk_get_the_vectors_that_they_get_alone():
 
 def test_questions_asked_at_once_get_the_vectors_that_they_get_alone():
     questions = [" ".join(WORDS[: 1 + size % 9]) * (1 + size % 5) for size in range(40)]
-    ask = partial(Embedder().embed_question, stress=len)
+    ask = Embedder().embed_question
     with ThreadPoolExecutor(4) as callers:
         assert np.array_equal(list(callers.map(ask, questions)), list(map(ask, questions)))
