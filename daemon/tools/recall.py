@@ -58,8 +58,8 @@ class Item(Scoped):
     old_locator: str | msgspec.UnsetType | None = msgspec.UNSET
 
 
-class Gathered(Item):
-    also: list[Item] = []  # what else is known of the same element
+class Gathered(Item, kw_only=True):
+    also: list[Item]  # what else is known of the same element
 
 
 class Recalled(Result):
