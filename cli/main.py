@@ -24,7 +24,7 @@ _TASKS = {
     "Set up": "demo init capture mcp",
     "Remember": "run ingest discover",
     "Ask": "recall context tool ui",
-    "Repair": "explain verify",
+    "Repair": "explain review verify",
     "Audit": "log diff why sql tag eval",
     "Correct": "revert consolidate purge",
     "Share": "remote push pull clone send export import",

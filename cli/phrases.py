@@ -1,5 +1,6 @@
 """The words that `diff`, `why` and `explain` share."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -108,3 +109,12 @@ def fields(values: Mapping[str, Iterable[str | None]], indent: str = "") -> None
         for index, text in enumerate(lines):
             label = output.styled(f"{'' if index else name:<{width}}  ", "dim")
             output.line(indent, label, " ".join(text.splitlines()))
+
+
+def table_code(text: str) -> str:
+    """A code span for a table cell. Nothing inside one is markup, a link or a mention."""
+    text = " ".join(output.visible(text).splitlines())
+    # Some renderers take a bar for the cell's end if its escape is itself escaped.
+    text = re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + "\\|", text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`" if text else ""

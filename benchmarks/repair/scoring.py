@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -10,11 +11,18 @@ from msgspec.structs import replace
 from benchmarks.repair.answers import answers
 from benchmarks.repair.apps import App
 from benchmarks.repair.recording import found_by, read_trace, record, role_tree, visit
+from qamem.domain.diagnosis.causes import Finding
+from qamem.domain.diagnosis.incidents import StepPair
+from qamem.domain.diagnosis.suggestions import Known, suggest
 from qamem.domain.locators import Locator, from_selector
-from qamem.domain.matching import candidates, resolve
+from qamem.domain.matching import candidates
+from qamem.domain.matching.resolving import Resolver
 from qamem.domain.matching.writing import Writer
 from qamem.domain.pages.layout import Layout
-from qamem.domain.pages.tree import Element, Node
+from qamem.domain.pages.tree import Element, Node, PageView
+from qamem.domain.privacy.structure import Structure
+from qamem.domain.privacy.written import Written
+from qamem.domain.runs import Case, Observation, Step
 
 # The right answers come from these, so a fair matcher must not see them.
 _BEHAVIOUR = ("href", "name", "action")
@@ -30,6 +38,25 @@ class Break:
     after: Node
     after_roles: Node
     right: list[str]  # XPaths in the new release. None are right if the element was removed.
+
+    @cached_property
+    def stored(self) -> "Break":
+        """As the store keeps it: without the page's data, but for what the locator spells out."""
+        written = Written([f"page.{self.locator.code}"], "exact")
+        attempt = Observation(source="trace", at=0, case=Case("a.spec.js", "a"))
+        views = [PageView(page="/", source="dom", tree=each) for each in self.trees]
+        filters = [Structure(attempt, [view], written, {}, {}) for view in views]
+        before, after, roles = (
+            each.view(view).tree for each, view in zip(filters, views, strict=True)
+        )
+        step = Step("click", True, "/", self.locator.code, element=self.element)
+        structure = Structure(replace(attempt, steps=(step,)), views[:1], written, {}, {})
+        element = structure.observation().steps[0].element
+        return Break(self.page, self.kind, self.locator, element, before, after, roles, self.right)
+
+    @property
+    def trees(self) -> tuple[Node, ...]:
+        return self.before, self.after, self.after_roles
 
 
 @dataclass
@@ -64,6 +91,16 @@ def _with_behaviour(case: Break) -> Locator | None:
     return found[0].locator if found else None
 
 
+def _patch(case: Break, *, blind: bool) -> Locator | None:
+    """What `explain` would write for a click, once it has blamed the locator."""
+    seen = case.element, case.before, case.after
+    element, before, after = map(_blind, seen) if blind else seen
+    step = Step("click", False, "/", case.locator.code, verdict="failed")
+    pair = StepPair(step, 0, replace(step, element=element), 0, before, after)
+    options = suggest(Finding("locator", "", "step", pair), Known()).options
+    return options[0].locator if options else None
+
+
 def _by_name(case: Break) -> Locator | None:
     """The first element with the same name, case aside; one with the same role if there is one."""
     layout, name = Layout(_blind(case.after)), (case.element.name or case.element.text).casefold()
@@ -74,22 +111,31 @@ def _by_name(case: Break) -> Locator | None:
     return Writer(layout).locator(named[0], case.locator) if named else None
 
 
+def _as_stored(method: Callable[[Break], Locator | None]) -> Callable[[Break], Locator | None]:
+    return lambda case: method(case.stored)
+
+
 METHODS: dict[str, Callable[[Break], Locator | None]] = {
-    "qamem": lambda case: _first(case, case.before, case.after),
+    "qamem": _as_stored(lambda case: _first(case, case.before, case.after)),
     "name only": _by_name,
-    "qamem, role tree at the failure": lambda case: _first(case, case.before, case.after_roles),
-    "qamem, no earlier page": lambda case: _first(case, None, case.after),
-    "qamem, link targets and field names shown": _with_behaviour,
+    "qamem, all of the page's text": lambda case: _first(case, case.before, case.after),
+    "qamem, role tree at the failure": _as_stored(lambda c: _first(c, c.before, c.after_roles)),
+    "qamem, no earlier page": _as_stored(lambda case: _first(case, None, case.after)),
+    "qamem, link targets and field names shown": _as_stored(_with_behaviour),
+    "patches": _as_stored(lambda case: _patch(case, blind=True)),
+    "patches, link targets and field names shown": _as_stored(lambda c: _patch(c, blind=False)),
 }
 
 
 def offers_another(outcome: Outcome) -> bool:
     """Whether something is still offered once the right element is taken out of the new tree."""
-    case = outcome.case
-    (right,) = resolve(outcome.suggested, case.after)
+    case = outcome.case.stored
+    (right,) = Resolver(Layout(case.after), past_data=True).find(outcome.suggested.parts)
 
     def without(node: Node) -> Node:
-        return replace(node, children=tuple(without(c) for c in node.children if c is not right))
+        return replace(
+            node, children=tuple(without(c) for c in node.children if c is not right.node)
+        )
 
     return _first(case, case.before, without(case.after)) is not None
 

@@ -17,7 +17,7 @@ from qamem.cli import output
     help="Build the workspace in DIR, a new or empty folder, and leave it there.",
 )
 def command(keep: Path | None) -> None:
-    """Watch qamem learn from a real browser: two passes, a break, a repair."""
+    """Watch qamem learn from a real browser: two passes, a break, a repair, a false fix."""
     from qamem.cli.demo import story
     from qamem.evidence.live.browser import find_chromium
 

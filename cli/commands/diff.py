@@ -1,4 +1,3 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -132,19 +131,12 @@ def _markdown(result: Json, everything: bool) -> None:
         if listed:
             output.line("\n| Page | What | Before → after | Why |\n| --- | --- | --- | --- |")
         for change in listed:
-            page, label = (_code(change["subject"][key] or "") for key in ("pageUrl", "label"))
-            why = "<br>".join(map(_code, _causes(change)))
+            page, label = (
+                phrases.table_code(change["subject"][key] or "") for key in ("pageUrl", "label")
+            )
+            why = "<br>".join(map(phrases.table_code, _causes(change)))
             output.line(f"| {page} | {label} | {_counts(change)} | {why} |")
         if listed and folded:
             output.line(f"\nAnd {len(folded)} more.")
     if not result["changes"]:
         output.line("\n", _NOTHING)
-
-
-def _code(text: str) -> str:
-    """A code span for a table cell. Nothing inside one is markup, a link or a mention."""
-    text = " ".join(output.visible(text).splitlines())
-    # Some renderers take a bar for the cell's end if its escape is itself escaped.
-    text = re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + "\\|", text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`" if text else ""

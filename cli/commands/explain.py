@@ -16,7 +16,7 @@ _CAUSES = {
     "none": Heading("Not failing", "green"),
 }
 _PATCH_STYLES: dict[str, output.Style] = {"-": "red", "+": "green", "@": "cyan"}
-_TESTS_LISTED = 8
+_TESTS_LISTED, _ERROR_LINES = 8, 24
 
 
 @click.command()
@@ -65,54 +65,72 @@ def _render(result: Json) -> None:
         output.line("There is no edit to apply.")
 
 
-def _print_diagnosis(told: Json) -> None:
-    heading = _CAUSES[told["cause"]]
-    subject = " on ".join(filter(None, (told["locator"], told["pageUrl"])))
+def _print_diagnosis(diagnosis: Json) -> None:
+    heading = _CAUSES[diagnosis["cause"]]
+    subject = " on ".join(filter(None, (diagnosis["locator"], diagnosis["pageUrl"])))
     output.line(
         output.styled(f"{heading.title}: ", heading.style),
         output.styled(f"{subject}: " if subject else "", "bold"),
-        told["reason"],
+        diagnosis["reason"],
     )
-    failing = {phrases.test(run) for run in told["failures"]}
-    others = [test for test in map(phrases.test, told["usedBy"]) if test not in failing]
-    verified = {fix["locator"] for fix in told["verified"]}
+    failing = {phrases.test(run) for run in diagnosis["failures"]}
+    others = [test for test in map(phrases.test, diagnosis["usedBy"]) if test not in failing]
+    verified = {fix["locator"] for fix in diagnosis["verified"]}
+    last_pass, last_held = diagnosis["lastPass"], diagnosis["lastHeld"]
+    if last_pass and last_held and last_pass["id"] == last_held["id"]:
+        last_held = None
     fields = {
-        "Failing": _some(list(map(phrases.run, told["failures"]))),
-        "Error": [told["error"]],
-        "Last held": [told["lastHeld"] and phrases.run(told["lastHeld"])],
-        "It matched": [told["matched"]],
-        "Page since": told["pageChanges"],
+        "Failing": _some(list(map(phrases.run, diagnosis["failures"]))),
+        "Failed at": [diagnosis["failedAt"]],
+        "Error": _error(diagnosis),
+        "Console": diagnosis["console"],
+        "Last pass": [last_pass and phrases.run(last_pass)],
+        "Last held": [last_held and phrases.run(last_held)],
+        "It matched": [diagnosis["matched"]],
+        "Page since": diagnosis["pageChanges"],
         "Also used by" if failing else "Used by": _some(others),
-        "Defined at": [_definition(edit, told["suggestion"]) for edit in told["edit"]],
+        "Defined at": [_definition(edit, diagnosis["suggestion"]) for edit in diagnosis["edit"]],
         "Verified": [
-            f"{fix['change']}  ({', '.join(fix['evidence'])})" for fix in told["verified"]
+            f"{fix['change']}  ({', '.join(fix['evidence'])})" for fix in diagnosis["verified"]
         ],
-        "Tried": [f"{fix['change']}: {fix['reason']}" for fix in told["alreadyFailed"]],
+        "Tried": [f"{fix['change']}: {fix['reason']}" for fix in diagnosis["alreadyFailed"]],
         "Candidates": [
             line
-            for each in told["candidates"]
+            for each in diagnosis["candidates"]
             if each["locator"] not in verified
             for line in _candidate(each)
         ],
-        "Warning": told["warnings"],
-        "Advice": [told["advice"]],
+        "Warning": diagnosis["warnings"],
+        "Advice": [diagnosis["advice"]],
     }
     phrases.fields(fields, indent="  ")
 
 
-def _some(lines: list[str]) -> list[str]:
-    more = len(lines) - _TESTS_LISTED
-    return [*lines[:_TESTS_LISTED], f"and {more} more"] if more > 0 else lines
+def _error(diagnosis: Json) -> list[str]:
+    """For a missing element, the whole error says no more than its first line."""
+    if not diagnosis["detail"] or diagnosis["error"].startswith("No element matched"):
+        return [diagnosis["error"]]
+    lines = [line for line in diagnosis["detail"].splitlines() if line.strip()]
+    return _some(lines, _ERROR_LINES, "lines: --json has them all")
+
+
+def _some(lines: list[str], most: int = _TESTS_LISTED, what: str = "") -> list[str]:
+    more = len(lines) - most
+    return [*lines[:most], f"and {more} more {what}".strip()] if more > 0 else lines
 
 
 def _definition(edit: Json, suggestion: str | None) -> str:
-    by_hand = " (not in the patch: check it by hand)" if suggestion and not edit["new"] else ""
+    why = edit["reason"] or "check it by hand"
+    by_hand = f" (not in the patch: {why})" if suggestion and not edit["new"] else ""
     return f"{edit['file']}:{edit['line']}{by_hand}"
 
 
 def _candidate(candidate: Json) -> list[str]:
     live = f", {candidate['live']} on the live page" if candidate["live"] else ""
-    return [f"{candidate['locator']}  ({candidate['score']:.2f}{live})", f"  {candidate['why']}"]
+    return [
+        f"{candidate['locator']}  ({candidate['score']:.2f}{live})",
+        f"  {candidate['element']}: {candidate['why']}",
+    ]
 
 
 def _print_patch(patch: str) -> None:

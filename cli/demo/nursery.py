@@ -27,6 +27,7 @@ class Nursery(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.checkout_button = CHECKOUT_BUTTON
+        self.order_status = "Confirmed"
         self.orders = itertools.count(1001)
 
     def page(self, path: str) -> tuple[str, str] | None:
@@ -40,7 +41,7 @@ class Nursery(ThreadingHTTPServer):
             form = '<form method="post" action="/basket"><button>Add to basket</button></form>'
             return plant[0], f'<p data-testid="price">{plant[1]}</p>{form}'
         if re.fullmatch(r"/orders/\d+", path):
-            return "Thank you", '<p data-testid="order-status">Confirmed</p>'
+            return "Thank you", f'<p data-testid="order-status">{self.order_status}</p>'
         return {
             "/sign-in": ("Sign in", _SIGN_IN),
             "/basket": ("Your basket", _BASKET.format(button=self.checkout_button)),

@@ -1,6 +1,6 @@
 """Runs the demo's tests where there may be no pytest, and records them as the plugin would.
 
-python -m qamem.cli.demo.runner URL
+python -m qamem.cli.demo.runner URL [SPEC]
 """
 
 import runpy
@@ -19,12 +19,12 @@ from qamem.evidence.live.browser import launch_chromium
 _ACTION_MS = 5_000
 
 
-def main(url: str) -> int:
+def main(url: str, specs: str = "tests/test_*.py") -> int:
     session, spool = Session(), Spool.open(str(Path.cwd()))
     tap_connections(session)
     failures = 0
     with launch_chromium() as browser:
-        for spec in sorted(Path.cwd().glob("tests/test_*.py")):
+        for spec in sorted(Path.cwd().glob(specs)):
             for title, test in runpy.run_path(str(spec)).items():
                 if not title.startswith("test_"):
                     continue
@@ -63,4 +63,4 @@ def _report(name: str, error: str | None) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

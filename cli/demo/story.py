@@ -11,6 +11,7 @@ from pathlib import Path
 from qamem.cli import output
 from qamem.cli.demo import nursery
 from qamem.client import Memory
+from qamem.client.git import git
 from qamem.client.wire import SWITCHES
 from qamem.domain.errors import QamemError
 
@@ -18,6 +19,8 @@ _QUESTION = "What locator passed for the checkout button?"
 _SPEC = "tests/test_checkout.py"
 _BROKEN = 'page.locator("#checkout")'
 _REPAIRED = 'page.get_by_role("button", name="Check out")'
+_EXPECTED, _FALSE_FIX = 'to_have_text("Confirmed")', 'to_have_text("Declined")'
+_AS_THE_DEMO = ("-c", "user.name=qamem demo", "-c", "user.email=demo@example.test")
 _WATCH_SECONDS = 30
 # The demo's runs belong in no shared index or store, and it shows nothing with a switch thrown.
 _NOT_INHERITED = {
@@ -76,8 +79,27 @@ class _Story:
         self._qamem("status", "--wait", quiet=True)
         self._recall(limit=2)
 
+        if git(self._root, "init"):
+            self._catch_a_false_fix()
+
         self._scene("Each of those changes is a commit, to diff, revert or share.")
         self._qamem("log")
+
+    def _catch_a_false_fix(self) -> None:
+        git(self._root, "add", "tests")
+        git(self._root, *_AS_THE_DEMO, "commit", "--no-verify", "--no-gpg-sign", "-m", "Add tests")
+        self._scene(
+            "Now a real bug: orders are declined. qamem blames the app, and offers no patch."
+        )
+        self._shop.order_status = "Declined"
+        self._run_tests(_SPEC, status=1)
+        self._qamem("explain")
+
+        self._scene("An agent makes the test green anyway. The review catches it.")
+        self._show_change(_EXPECTED, _FALSE_FIX)
+        self._edit(_EXPECTED, _FALSE_FIX)
+        self._run_tests(_SPEC, status=0)
+        self._qamem("review", status=1)
 
     def _scene(self, text: str) -> None:
         output.line()
@@ -91,26 +113,29 @@ class _Story:
     def _recall(self, limit: int) -> None:
         self._qamem("recall", "-n", str(limit), _QUESTION)
 
-    def _run_tests(self, status: int) -> None:
-        runner = ["-P", "-m", "qamem.cli.demo.runner", self._shop.url]
+    def _run_tests(self, *specs: str, status: int) -> None:
+        runner = ["-P", "-m", "qamem.cli.demo.runner", self._shop.url, *specs]
         self._prompt("qamem run -- <the tests>")
         self._execute(["run", "--", sys.executable, *runner], status)
+
+    def _edit(self, old: str, new: str) -> None:
+        spec = self._root / _SPEC
+        spec.write_text(spec.read_text("utf-8").replace(old, new), "utf-8")
 
     def _edit_and_wait_for_the_watcher(self) -> None:
         memory = Memory(self._root)
         before = memory.operate("status")["head"]
-        spec = self._root / _SPEC
-        spec.write_text(spec.read_text("utf-8").replace(_BROKEN, _REPAIRED), "utf-8")
+        self._edit(_BROKEN, _REPAIRED)
         deadline = time.monotonic() + _WATCH_SECONDS
         while memory.operate("status")["head"] == before:
             if time.monotonic() > deadline:
-                raise QamemError(f"The watcher did not see {spec} change. Run `qamem doctor`.")
+                raise QamemError(f"The watcher did not see {_SPEC} change. Run `qamem doctor`.")
             time.sleep(0.1)
 
-    def _qamem(self, *arguments: str, quiet: bool = False) -> None:
+    def _qamem(self, *arguments: str, status: int = 0, quiet: bool = False) -> None:
         if not quiet:
             self._prompt(shlex.join(["qamem", *arguments]))
-        self._execute(list(arguments), 0, quiet=quiet)
+        self._execute(list(arguments), status, quiet=quiet)
 
     def _prompt(self, command: str) -> None:
         output.line()

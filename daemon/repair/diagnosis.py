@@ -19,6 +19,7 @@ from qamem.daemon.queries.rows import (
 from qamem.daemon.repair.definitions import Usage, usage_of
 from qamem.daemon.repair.findings import Failing, Findings, LastHeld, latest_tree
 from qamem.daemon.repair.rows import Candidate, Diagnosis, Edit, FailedFix, Fix, LaterFailure
+from qamem.daemon.store.failure_details import FailureDetails
 from qamem.daemon.store.reader import Reader
 from qamem.domain.diagnosis import causes, patches
 from qamem.domain.diagnosis.causes import Blame, Finding
@@ -39,9 +40,9 @@ _MOST_PAGE_CHANGES = 12
 _NOT_WRITTEN = " No script of these tests holds the old locator now, or it is built from data."
 
 
-def latest(reader: Reader) -> list[Diagnosis]:
+def latest(reader: Reader, details: FailureDetails) -> list[Diagnosis]:
     """One for each cause among the tests that are failing now, the widest first."""
-    findings = Findings(reader)
+    findings = Findings(reader, details)
     runs = list(_failing_now(reader))
     groups: dict[tuple[object, ...], list[Failing]] = {}
     for failing in (each for run in runs for each in findings.of(run)):
@@ -54,8 +55,8 @@ def latest(reader: Reader) -> list[Diagnosis]:
     ]
 
 
-def of_run(reader: Reader, run_id: str) -> Diagnosis:
-    first, *later = each_of_run(reader, run_id)
+def of_run(reader: Reader, run_id: str, details: FailureDetails) -> Diagnosis:
+    first, *later = each_of_run(reader, run_id, details)
     rows = [
         LaterFailure(
             each.cause, each.reason, each.locator, each.page_url, each.suggestion, each.edit
@@ -65,21 +66,23 @@ def of_run(reader: Reader, run_id: str) -> Diagnosis:
     return msgspec.structs.replace(first, later_failures=rows)
 
 
-def each_of_run(reader: Reader, run_id: str) -> list[Diagnosis]:
+def each_of_run(reader: Reader, run_id: str, details: FailureDetails) -> list[Diagnosis]:
     """One for each of its failures, the first one first."""
     run = reader.view.run(run_id.strip())
     if run is None:
         raise UsageError(
             f"There is no run {run_id[:40]!r}. Take an id from memory_get_test_history."
         )
-    findings = Findings(reader)
+    findings = Findings(reader, details)
     diagnoses = [_of_failures(findings, [each]) for each in findings.of(run)]
     return diagnoses or [_without_error(reader, run)]
 
 
-def of_locator(reader: Reader, text: str, page: str | None = None) -> Diagnosis:
+def of_locator(
+    reader: Reader, text: str, page: str | None = None, details: FailureDetails | None = None
+) -> Diagnosis:
     """Its latest failure. If it has not failed since it held, what else is known of it."""
-    view, code, findings = reader.view, typed_locator(text).code, Findings(reader)
+    view, code, findings = reader.view, typed_locator(text).code, Findings(reader, details)
     pages = named_pages(view, page)
     shared = lookups.shared_on(view, pages or ())
     known = [
@@ -102,9 +105,11 @@ def of_locator(reader: Reader, text: str, page: str | None = None) -> Diagnosis:
     return _diagnosis(findings, cause, reason, code, learning.fact.page, missed, [*users])
 
 
-def of_failure_pattern(reader: Reader, learning: Learning) -> Diagnosis | None:
+def of_failure_pattern(
+    reader: Reader, learning: Learning, details: FailureDetails | None = None
+) -> Diagnosis | None:
     """A test that fails this way every time comes before one that did so by chance."""
-    findings = Findings(reader)
+    findings = Findings(reader, details)
     runs = filter(None, map(reader.view.run, learning.tally.evidence))
     alike = [f for run in runs for f in findings.of(run) if _fits(f, learning)]
     failing = min(alike, key=lambda each: each.finding.blame == "flaky", default=None)
@@ -114,8 +119,7 @@ def of_failure_pattern(reader: Reader, learning: Learning) -> Diagnosis | None:
 def _failing_now(reader: Reader) -> Iterator[Run]:
     for run_id in failures.failing_now(reader.view)[:_MOST_FAILURES]:
         run = reader.view.run(run_id)
-        is_meant = run is None or (run.expected_to_fail and run.failed)
-        if run and not is_meant and not reader.is_deleted(run.case.spec, run.case.title):
+        if run and not reader.is_deleted(run.case.spec, run.case.title):
             yield run
 
 
@@ -198,6 +202,7 @@ def _diagnosis(
     written = next((edit.locator for edit in edits if edit.locator), None)
     suggested = written or next((option.locator for option in suggestion.options), None)
     verified, failed = _fixes(findings, code, page, cause) if code else ([], [])
+    detail = first.incident.detail if first else None
     runs = {each.incident.run.id: each.incident.run for each in group if each.incident.run.failed}
     return Diagnosis(
         cause=cause,
@@ -206,6 +211,9 @@ def _diagnosis(
         locator=code,
         page_url=page,
         error=first.incident.failure.message if first and runs else None,
+        detail=detail.error if detail else None,
+        failed_at=_failed_at(first),
+        console=list(detail.console) if detail else [],
         failures=[run_ref(run) for run in runs.values()],
         last_pass=run_ref(last) if first and (last := first.incident.last_pass) else None,
         last_held=_last_held(findings, first, held),
@@ -246,6 +254,14 @@ def _last_held(
     if first and first.finding.difference == "earlier_step" and first.incident.last_pass:
         return marked_run(first.incident.last_pass, "support")
     return last_held(findings.view, held.fact.id) if held else None
+
+
+def _failed_at(failing: Failing | None) -> str | None:
+    if failing is None:
+        return None
+    detail, step = failing.incident.detail, failing.incident.pair.step
+    place = detail if detail and detail.file else step
+    return f"{place.file}:{place.line}" if place.file and place.line else None
 
 
 def _page_changes(failing: Failing | None) -> list[str]:

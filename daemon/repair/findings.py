@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qamem.daemon.queries.fixes import Fixes, fixes_of, tried_for
 from qamem.daemon.queries.probes import live_result
+from qamem.daemon.store.failure_details import FailureDetails
 from qamem.daemon.store.reader import Reader
 from qamem.domain.diagnosis.causes import Finding, cause_of
 from qamem.domain.diagnosis.incidents import Incident, incidents_in, page_at, with_element
@@ -48,7 +49,8 @@ class LastHeld(NamedTuple):
 class Findings:
     """Serves one request. Many tests fail alike, so each thing is worked out once."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, details: FailureDetails | None = None) -> None:
+        self._details = details
         self.reader, self.view = reader, reader.view
         self.trees = cache(lambda key: tree_of(reader.view, key))
         self.fixes = cache(self._fixes)
@@ -60,14 +62,22 @@ class Findings:
         if run.id not in self._failing and run.failed:
             last_pass = failures.last_pass(self.view, run)
             next_pass = failures.sequel_of(self.view, run)
-            incidents = incidents_in(run, last_pass, self.trees)
+            details = self._details.of(run) if self._details else ()
+            incidents = incidents_in(run, last_pass, self.trees, details)
             self._failing[run.id] = [Failing(each, cause_of(each, next_pass)) for each in incidents]
         return self._failing.get(run.id, [])
 
     def suggestion(self, failing: Failing) -> Suggestion:
         incident, finding = failing
         scope, step = failing_use(incident, finding.pair).scope, finding.pair.step
-        key = failing.locator, scope, finding.reason, step.matcher, finding.pair.page_now is None
+        key = (
+            failing.locator,
+            scope,
+            finding.blame,
+            finding.difference,
+            step.matcher,
+            finding.pair.page_now is None,
+        )
         if key not in self._suggestions:
             self._suggestions[key] = self._suggest(failing)
         return self._suggestions[key]

@@ -59,6 +59,9 @@ class Diagnosis(Result, kw_only=True):
     locator: str | None
     page_url: str | None
     error: str | None = None
+    detail: str | None = None  # the whole error, while this machine keeps it
+    failed_at: str | None = None  # file and line
+    console: list[str] = []
     failures: list[RunRef] = []
     last_pass: RunRef | None = None
     last_held: MarkedRun | None = None

@@ -87,13 +87,14 @@ def shared_cause(incident: Incident, found: Finding) -> tuple[object, ...]:
         requests = comparison.new_failed_requests(incident.run, incident.last_pass)
         return found.blame, requests[0]
     if found.difference in ("error_page", "page", "screen") or failure.page_error:
-        return found.blame, found.reason, failure.page
+        error = failure.page_error or failure.http_status
+        return found.blame, found.difference, failure.page, error or failure.view or found.reason
     if step.locator:
         element = found.pair.element
         # A header or a dialog is the same on every page that shows it.
         where = (element.regions, element.name) if element and element.regions else step.page
-        error = None if found.blame == "locator" else (fingerprint(failure), step.expected)
-        return found.blame, found.difference, step.locator, where, error
+        how = None if found.blame == "locator" else (fingerprint(failure), step.expected)
+        return found.blame, found.difference, step.locator, where, how
     if failure.cause in ("unreachable", "thrown", "page_error"):
         return found.blame, failure.page, fingerprint(failure)
     # "toBe did not hold" or a timeout says nothing of what two tests have in common.
@@ -250,7 +251,7 @@ def _is_same_test(incident: Incident, next_pass: Run) -> bool:
 
 
 def _now_showing(pair: StepPair) -> str:
-    shown = comparison.newly_shown(pair.page_then, pair.page_now) if pair.page_then else []
+    shown = comparison.newly_shown(pair)
     return f"; the page now shows {', '.join(shown)}" if shown else ""
 
 

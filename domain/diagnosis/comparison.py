@@ -13,6 +13,7 @@ from qamem.domain.matching.identity import (
     shared_signs,
     words_of,
 )
+from qamem.domain.matching.resolving import lacks_content
 from qamem.domain.pages.layout import Layout, Place
 from qamem.domain.pages.tree import CONTROLS, HAS_POPUP, Element, Node, listed_elements
 from qamem.domain.runs import FailedRequest, Run
@@ -22,7 +23,8 @@ _SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|o?auth|sso)(?![a-z])
 _SHELL = frozenset({"banner", "complementary", "contentinfo", "navigation"})
 _OVERLAYS = frozenset({"alertdialog", "dialog", "menu"})
 _SAME_SCREEN = 1 / 3  # more than this share of a screen's content must remain
-_PROMINENT = ("alert", "alertdialog", "dialog", "heading")
+_MESSAGES = ("alert", "status")
+_PROMINENT = (*_MESSAGES, "alertdialog", "dialog", "heading")
 _MOST_SHOWN = 3
 
 
@@ -100,7 +102,7 @@ def page_asked_for(incident: Incident) -> str | None:
 def closed_overlay(pair: StepPair) -> str | None:
     """The dialog or menu that held the element, if none is open now."""
     own, now = _own_place(pair), pair.page_now
-    if own is None or now is None or now.cut:
+    if own is None or now is None or lacks_content(now):
         return None
     overlay = next((box.node for box in own.ancestors() if box.node.role in _OVERLAYS), None)
     if overlay is None or any(family(node.role) == family(overlay.role) for node in now.walk()):
@@ -111,7 +113,7 @@ def closed_overlay(pair: StepPair) -> str | None:
 def is_another_screen(pair: StepPair) -> bool:
     """Whether most of what stood around the element is gone too, though the address is the same."""
     own, now = _own_place(pair), pair.page_now
-    if own is None or now is None or pair.page_then is None or now.cut:
+    if own is None or now is None or pair.page_then is None or lacks_content(now):
         return False
     overlay = next((box for box in own.ancestors() if box.node.role in _OVERLAYS), None)
     if _is_in_shell(own) and is_still_shown(pair):
@@ -143,7 +145,7 @@ def new_menu_opener(pair: StepPair) -> Place | None:
 def is_gone(pair: StepPair) -> bool:
     """Whether the page has lost the element, and has nothing new that it could have become."""
     old, then, now = pair.element, pair.page_then, pair.page_now
-    if old is None or then is None or now is None or any(node.cut for node in now.walk()):
+    if old is None or then is None or now is None or any(map(lacks_content, now.walk())):
         return False
     if old.role not in CONTROLS or not words_of(old) or is_still_shown(pair, by_words=False):
         return False
@@ -164,13 +166,30 @@ def lookalikes(pair: StepPair, *, by_words: bool = False) -> Iterator[Node]:
             yield node
 
 
-def newly_shown(then: Node | None, now: Node | None) -> list[str]:
-    """The first few things that the page did not show before, headings and alerts first."""
-    known = {(node.role, node.name or node.text) for node in then.walk()} if then else set()
-    nodes = _without_shell(now).walk() if now else ()
-    new = [n for n in nodes if words_of(n) and (n.role, n.name or n.text) not in known]
+def newly_shown(pair: StepPair) -> list[str]:
+    """The first few things that the page did not show before, the most prominent first.
+
+    The last pass kept none of the page's data, so of that only what stands out is told: an alert,
+    or what is now in the element's place.
+    """
+    then, now, own = pair.page_then, pair.page_now, _own_place(pair)
+    if then is None or now is None:
+        return []
+    known = {(node.role, node.name or node.text) for node in then.walk()}
+    new = [*_without_shell(now).walk()]
+    if pair.full_page:
+        texts = [node for node in pair.full_page.walk() if node.text and not node.name]
+        same = [node for node in texts if own and _is_built_like(own.node, node)]
+        new += [node for node in texts if node.role in _MESSAGES] + same * (len(same) == 1)
+    new = [
+        node for node in new if words_of(node) and (node.role, node.name or node.text) not in known
+    ]
     new.sort(key=lambda node: node.role not in _PROMINENT)
     return list(dict.fromkeys(map(label_of, new)))[:_MOST_SHOWN]
+
+
+def _is_built_like(old: Node, new: Node) -> bool:
+    return (old.role, old.tag, old.attributes) == (new.role, new.tag, new.attributes)
 
 
 def _are_rows_of_a_list(old: Element, new: Element) -> bool:

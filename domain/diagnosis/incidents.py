@@ -1,7 +1,7 @@
 """A failure, laid beside the same step of the test's last pass."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from qamem.domain.diagnosis.alignment import Break, is_wait, replacement_of
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node, listed_elements
+from qamem.domain.privacy.details import FailureDetail
 from qamem.domain.runs import Failure, Run, Step
 
 # The tree of a stored page view, by its key.
@@ -31,6 +32,8 @@ class StepPair:
     passed_index: int | None = None
     page_then: Node | None = None
     page_now: Node | None = None
+    # With its data, from the failure's local detail. It words a reason, and decides nothing.
+    full_page: Node | None = None
 
     @property
     def element(self) -> Element | None:
@@ -45,9 +48,12 @@ class Incident:
     last_pass: Run | None
     pair: StepPair
     trees: Trees
+    detail: FailureDetail | None = None
 
 
-def incidents_in(run: Run, last_pass: Run | None, trees: Trees) -> list[Incident]:
+def incidents_in(
+    run: Run, last_pass: Run | None, trees: Trees, details: Sequence[FailureDetail] = ()
+) -> list[Incident]:
     """One for the run's first failure, and one for each that followed a soft check.
 
     What fails in the clean-up, or after a failed action, is only a consequence.
@@ -55,8 +61,8 @@ def incidents_in(run: Run, last_pass: Run | None, trees: Trees) -> list[Incident
     if not run.failed or run.failure is None:
         return []
     incidents: list[Incident] = []
-    for failure in (run.failure, *run.later_failures[:_MOST_FAILURES]):
-        incident = _incident(run, failure, last_pass, trees)
+    for at, failure in enumerate(run.failures[:_MOST_FAILURES]):
+        incident = _incident(run, failure, last_pass, trees, next(iter(details[at:]), None))
         step = incident.pair.step
         if incidents and (step.part == "cleanup" or not (step.locator or step.matcher)):
             break
@@ -123,7 +129,13 @@ def _fit(element: Element, tree: Node) -> int:
     return bool(named) + any(same)
 
 
-def _incident(run: Run, failure: Failure, last_pass: Run | None, trees: Trees) -> Incident:
+def _incident(
+    run: Run,
+    failure: Failure,
+    last_pass: Run | None,
+    trees: Trees,
+    detail: FailureDetail | None = None,
+) -> Incident:
     failure = _placed(failure, last_pass)
     index = failure.step if run.steps else None
     at = _in_last_pass(run, failure, last_pass) if last_pass else None
@@ -131,7 +143,11 @@ def _incident(run: Run, failure: Failure, last_pass: Run | None, trees: Trees) -
     now = trees(failure.view) if failure.view else None
     then = page_at(last_pass, passed, trees, now) if last_pass and passed else None
     step = run.steps[index] if index is not None else _step_from_error(failure, passed)
-    return Incident(run, failure, last_pass, StepPair(step, index, passed, at, then, now), trees)
+    if detail and index is None and detail.file:
+        step = replace(step, file=detail.file, line=detail.line, stack=())
+    full = detail.view.tree if detail and detail.view else None
+    pair = StepPair(step, index, passed, at, then, now, full)
+    return Incident(run, failure, last_pass, pair, trees, detail)
 
 
 def _placed(failure: Failure, last_pass: Run | None) -> Failure:

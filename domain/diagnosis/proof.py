@@ -28,7 +28,7 @@ from qamem.domain.locators import (
 from qamem.domain.locators.parts import walk
 from qamem.domain.matching import identity
 from qamem.domain.matching.element_similarity import in_same_item, meaning, tokens
-from qamem.domain.pages.tree import ELISION, Element, Node
+from qamem.domain.pages.tree import Element, Node
 from qamem.domain.privacy.placeholders import PLACEHOLDER
 from qamem.domain.runs import Run, Step
 
@@ -331,7 +331,7 @@ def _is_namesake(old: Step, new: Step) -> bool:
 
 
 def _in_another_row(was: Element, now: Element) -> bool:
-    if tokens(was.item.replace(ELISION, "")) and tokens(now.item.replace(ELISION, "")):
+    if tokens(was.item) and tokens(now.item):
         return not in_same_item(was, now)
     return was.namesakes == now.namesakes and was.rank != now.rank
 

@@ -26,7 +26,7 @@ from qamem.domain.diagnosis.comparison import new_failed_requests
 from qamem.domain.diagnosis.incidents import Incident, Trees, incidents_in, with_element
 from qamem.domain.diagnosis.never_passed import is_replacement
 from qamem.domain.diagnosis.proof import Objection, code_of, judge_test
-from qamem.domain.learning.extraction import Sighting, assertion_in, distinct, page_of
+from qamem.domain.learning.extraction import Sighting, assertion_in, page_of
 from qamem.domain.learning.facts import FailedFix, LocatorFact, RepairFact, RepairKind
 from qamem.domain.learning.learnings import is_established
 from qamem.domain.learning.projects import may_be_of_two_projects
@@ -60,15 +60,9 @@ class Fault:
 
 
 def repair_sightings(
-    run: Run, failures: Sequence[Run], last_pass: Run | None, trees: Trees = lambda _: None
-) -> list[Sighting]:
-    """The repairs that `run` verifies or refutes."""
-    return distinct(list(_repairs(run, failures, last_pass, trees)))
-
-
-def _repairs(
     run: Run, failures: Sequence[Run], last_pass: Run | None, trees: Trees
 ) -> Iterator[Sighting]:
+    """The repairs that `run` verifies or refutes."""
     if not run.steps or not (run.passed or run.failed) or run.expected_to_fail:
         return
     earlier = before_this_invocation(run, failures)

@@ -95,11 +95,10 @@ def _options_for(candidate: Candidate, pair: StepPair, known: Known) -> list[Opt
     if candidate.sign is None:
         return []
     locators = (candidate.locator, *candidate.alternatives)
-    was_positional = (old := from_stored(pair.step.locator)) is not None and old.positional
     options = (
         Option(locator, candidate.element)
         for locator in locators
-        if locator.code not in known.refuted and (was_positional or not locator.positional)
+        if locator.code not in known.refuted and not locator.positional
     )
     return [each for each in options if objection_to(pair.step, pair.element, each) is None]
 

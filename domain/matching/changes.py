@@ -1,8 +1,9 @@
 """How a page changed, in the roles and names that a page model lists."""
 
 from qamem.domain.base import Value
-from qamem.domain.matching.element_similarity import compare
+from qamem.domain.matching.element_similarity import compare, tokens
 from qamem.domain.matching.pairing import GONE
+from qamem.domain.matching.resolving import lacks_content
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node, listed_elements
 
@@ -31,7 +32,10 @@ class PageChange(Value, frozen=True):
 
 def describe_change(before: Node, after: Node) -> PageChange:
     """A tree that was cut, or a frame that was not read, proves nothing new or gone."""
-    ours, theirs = (dict.fromkeys(listed_elements(tree)) for tree in (before, after))
+    ours, theirs = (
+        dict.fromkeys(each for each in listed_elements(tree) if tokens(each[1]))
+        for tree in (before, after)
+    )
     removed = [pair for pair in ours if pair not in theirs]
     added = [pair for pair in theirs if pair not in ours]
     new_names = _new_names(_elements(before, removed), _elements(after, added))
@@ -64,7 +68,7 @@ def _new_names(gone: list[Element], added: list[Element]) -> dict[Pair, str]:
 
 
 def _surely_absent(pairs: list[Pair], source: Node, other: Node) -> tuple[Pair, ...]:
-    cut = {node.role for node in other.walk() if node.cut} - {"combobox", "listbox"}
+    cut = {node.role for node in other.walk() if lacks_content(node)} - {"combobox", "listbox"}
     if cut - {"iframe"}:
         return ()
     frames = [node for node in source.walk() if node.role == "iframe"] if cut else []

@@ -293,9 +293,9 @@ def _sides(element: Element) -> tuple[list[tuple[str, ...]], list[tuple[str, ...
 
 @lru_cache(maxsize=16384)
 def tokens(text: str) -> tuple[str, ...]:
-    """Words, whatever their case and punctuation. A text of signs alone is one word."""
+    """Words, whatever their case and punctuation. Signs alone are one word, and data is none."""
     words = tuple(_WORD.findall(text.casefold()))
-    signs = "".join(sign for sign in text if sign.isprintable()).strip()
+    signs = "".join(sign for sign in text if sign.isprintable() and sign != ELISION).strip()
     return words or ((signs,) if signs else ())
 
 

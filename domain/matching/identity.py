@@ -31,7 +31,7 @@ class Sign(NamedTuple):
 
 def words_of(element: Element | Node) -> tuple[str, ...]:
     """What a person would call it. Empty if that is data, which is not kept."""
-    return _known(element.name or element.text)
+    return tokens(element.name or element.text)
 
 
 def label_of(element: Element | Node) -> str:
@@ -95,7 +95,7 @@ def _has_same_surroundings(old: Element, after: Layout, place: Place, sign: Sign
     new = after.element(place)
     if sign.kind not in (WORDS, "icon") and not have_same_words(old, new):
         return False
-    if _known(old.item) and in_same_item(old, new):
+    if tokens(old.item) and in_same_item(old, new):
         return True
     if any(place.rows()) and old.item:
         return False
@@ -123,7 +123,7 @@ def _signs(element: Element | Node) -> Iterator[Sign]:
     if own := words_of(element):
         yield Sign(WORDS, "".join(own))
     for text in (element.text, *(attributes.get(key, "") for key in ("placeholder", "title"))):
-        if meaning(other := _known(text)):
+        if meaning(other := tokens(text)):
             yield Sign(WORDS, "".join(other))
     for key, kind in _HANDLES.items():
         if (value := attributes.get(key)) and ELISION not in value:
@@ -133,10 +133,6 @@ def _signs(element: Element | Node) -> Iterator[Sign]:
         yield Sign("link target", target)
     if icons := icon_meanings(attributes.get(ICON, "")):
         yield Sign("icon", icons)
-
-
-def _known(text: str) -> tuple[str, ...]:
-    return tokens(text.replace(ELISION, " "))
 
 
 def _negates(longer: str, word: str) -> bool:

@@ -29,6 +29,9 @@ _NEVER_COLLAPSED = frozenset(
     {"a", "button", "form", "iframe", "input", "select", "summary", "textarea"}
 )
 
+_SHORTEST_CUT = 100  # characters. In a shorter text, `…` stands for data.
+_MOST_ROWS = 50
+
 Test = Callable[[Place], bool]
 
 
@@ -42,14 +45,24 @@ def resolve(locator: Locator, tree: Node) -> list[Node] | None:
     return None if found is None else [place.node for place in found]
 
 
-class Resolver:
-    """With `guess`, it answers from what the tree holds, whatever may have been left out."""
+def lacks_content(node: Node) -> bool:
+    """Whether it was cut short. Dropping more rows like two that it keeps loses nothing new."""
+    rows = [child for child in node.children if child.children or child.role != "text"]
+    return node.cut and not any(rows[at] in rows[:at] for at in range(min(len(rows), _MOST_ROWS)))
 
-    def __init__(self, layout: Layout, *, guess: bool = False) -> None:
+
+class Resolver:
+    """With `guess`, it answers from what the tree holds, whatever may have been left out.
+
+    With `past_data`, it assumes only that the page's data does not spell what is asked for.
+    """
+
+    def __init__(self, layout: Layout, *, guess: bool = False, past_data: bool = False) -> None:
+        self._past_data = past_data
         self._layout = layout
         self._guess = guess
         self.has_dom = any(place.node.tag for place in layout.places)
-        self._cut = [place for place in layout.places if place.node.cut]
+        self._cut = [place for place in layout.places if lacks_content(place.node)]
         self._texts: dict[Place, str] = {}
 
     def find(self, parts: Sequence[Part], within: Sequence[Place] = ()) -> list[Place] | None:
@@ -82,6 +95,7 @@ class Resolver:
                     place for place in found if self._reads(pattern, self._text(place)) != negated
                 ]
             case Nth(index):
+                self._doubt(any(box.node.cut for place in found for box in place.ancestors()))
                 return found[index:][:1]
             case Visible(visible=False):
                 raise _CannotTell
@@ -114,7 +128,7 @@ class Resolver:
                 self._doubt(
                     any(root.holds(cut) and _frame_of(root) is _frame_of(cut) for root in roots)
                 )
-        self._doubt(self._layout.root.node.cut)
+        self._doubt(self._layout.root in self._cut)
         test = self._test(part)
         inside = (
             p for root in roots for p in self._layout.inside(root) if p.frame is _frame_of(root)
@@ -171,7 +185,7 @@ class Resolver:
             return False
         if pattern.matches(text):
             return True
-        if ELISION in text:
+        if ELISION in text and not (self._past_data and len(text) < _SHORTEST_CUT):
             known = text.partition(ELISION)[0]
             exact = isinstance(pattern, Text) and pattern.exact
             self._doubt(

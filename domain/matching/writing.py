@@ -42,7 +42,7 @@ _MAX_SCOPES, _MAX_LOCATORS = 8, 6
 class Writer:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._resolver = Resolver(layout)
+        self._resolver = Resolver(layout, past_data=True)
 
     def locator(self, place: Place, broken: Locator) -> Locator | None:
         return next(iter(self.locators(place, broken)), None)

@@ -29,7 +29,7 @@ from qamem.evidence.pipeline.provenance import WorkingCopy
 from qamem.evidence.pipeline.repository import Repository, secrets_around
 from qamem.evidence.pipeline.sealing import Sealed, Sealer
 from qamem.evidence.readers.capture.reader import NO_CALLS
-from qamem.evidence.readers.error_context import dated
+from qamem.evidence.readers.error_context import dated, is_unnamed, name_context
 from qamem.evidence.readers.trace import merged
 
 _ODDITIES_SHOWN = 5
@@ -60,6 +60,7 @@ def read_artefacts(
     results = {(type(each), str(each.path)): each for each in find_artefacts(paths)}.values()
     found = [each for each in results if isinstance(each, Found)]
     rejected = [each for each in results if isinstance(each, Rejection)]
+    _name_error_contexts(found)
     artefacts = _place(_with_siblings_merged(found), WorkspacePaths(checkout), rejected)
     _reset_clocks(artefacts)
     _date_error_contexts(artefacts)
@@ -143,6 +144,21 @@ def _reset_clocks(artefacts: list[_Artefact]) -> None:
         artefact.placed = list(
             map(Placed, report_now, (each.placement for each in artefact.placed))
         )
+
+
+def _name_error_contexts(found: list[Found]) -> None:
+    """Results folders are named alike from run to run, so the nearest report is the one."""
+    reports: defaultdict[str, list[Found]] = defaultdict(list)
+    for report in found:
+        for name in dict(report.draft.attached):
+            reports[name].append(report)
+    for path, context in (each for each in found if is_unnamed(each.draft)):
+        name = "/".join(path.parts[-2:])
+        if nearest := max(reports[name], key=lambda r: _nearness(path, r.path), default=None):
+            attempts = (attempt for each, attempt in nearest.draft.attached if each == name)
+            name_context(context, nearest.draft, attempts)
+        else:
+            context.notes.append("it names no test. Ingest it with the report that attaches it.")
 
 
 def _date_error_contexts(artefacts: list[_Artefact]) -> None:

@@ -20,7 +20,7 @@ from qamem.domain.timeline.events import Call, Moment, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.text import shaped, whole_letters
 from qamem.evidence.readers.draft import Draft
-from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
+from qamem.evidence.readers.report_results import Attachment, Config, Error, Name, Retry, attempt_of
 
 _EXPECT = re.compile(r'Expect "(?:soft )?(not )?(to\w+)"')
 _ACTIONS = {
@@ -61,6 +61,7 @@ class _Result(Struct, rename="camel"):
     duration: float = 0
     status: Status = "interrupted"
     errors: list[Error] = []
+    attachments: list[Attachment] = []
 
 
 class _Step(Struct):
@@ -84,12 +85,14 @@ class _Parameters(Struct, rename="camel"):
     result_id: str = ""
     result: _Result | None = None
     step: _Step | None = None
+    attachments: list[Attachment] = []
 
 
 @dataclass
 class _Attempt:
     case: Case
     begun: _Result
+    attachments: list[Attachment] = field(default_factory=list)
     calls: dict[str, Call] = field(default_factory=dict)
     values: dict[str, str] = field(default_factory=dict)
 
@@ -121,7 +124,15 @@ def read_blob_report(lines: Iterable[str]) -> Draft:
 
 
 class _Replay:
-    METHODS = ("onConfigure", "onProject", "onTestBegin", "onStepBegin", "onStepEnd", "onTestEnd")
+    METHODS = (
+        "onConfigure",
+        "onProject",
+        "onTestBegin",
+        "onStepBegin",
+        "onStepEnd",
+        "onAttach",
+        "onTestEnd",
+    )
 
     def __init__(self) -> None:
         self.draft = Draft()
@@ -139,6 +150,8 @@ class _Replay:
             self._running[event.result.id] = _Attempt(self._cases[event.test_id], event.result)
         elif event.step and (attempt := self._running.get(event.result_id)):
             self._take_step(method, event.step, attempt)
+        elif event.attachments and (attempt := self._running.get(event.result_id)):
+            attempt.attachments += event.attachments
         elif event.test and event.result and event.result.id in self._running:
             self._finish(self._running.pop(event.result.id), event.test, event.result)
 
@@ -176,6 +189,7 @@ class _Replay:
             expected_status=test.expected_status,
             errors=result.errors,
         )
+        self.draft.attach(reported, (a.path for a in (*attempt.attachments, *result.attachments)))
         calls = list(attempt.calls.values())
         scripts = {**reported.scripts, **{each.file: None for call in calls for each in call.stack}}
         timeline = Timeline(

@@ -4,7 +4,8 @@ A reader only reports. Paths stay as the artefact wrote them, text is not yet sc
 is sealed, since it takes the checkout to tell structure from data.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -53,6 +54,13 @@ class Draft:
         """For an artefact with no calls: note the whole text of each of its failures."""
         self.keep(observation, Private(details=tuple(map(_detail, errors))))
         return observation
+
+    # For a report: each failed attempt's attachments, by their last folder and name.
+    attached: list[tuple[str, Observation]] = field(default_factory=list)
+
+    def attach(self, attempt: Observation, paths: Iterable[str | None]) -> None:
+        names = ("/".join(re.split(r"[/\\]", path)[-2:]) for path in paths if path)
+        self.attached += [(name, attempt) for name in names if attempt.failure]
 
     def add(self, attempt: Observation, timeline: Timeline, values: Mapping[str, str]) -> None:
         """`attempt` says which test ran and when, and `timeline` what happened in it."""

@@ -5,6 +5,8 @@ the instructions and the source are dropped, once the source has been searched f
 
 The file holds no time. It borrows one from another artefact of the same attempt, and failing that
 is left undated, so that joining counts it only if no run already has that failure.
+
+Playwright 1.54 to 1.56 write the page's tree alone. The report that attaches it names its test.
 """
 
 import re
@@ -24,12 +26,14 @@ from qamem.evidence.page_tree import read_role_yaml
 from qamem.evidence.readers.draft import Draft
 
 _NAME = re.compile(r"^# Test info\s+- Name: (.+?) *\n+- Location: (.+):\d+:\d+ *$", re.M)
+_TREE_ALONE = re.compile(r"\s*# Page snapshot\s+```yaml\s")
 _FENCE = re.compile(r"^(`{3,})(\w*) *\n(.*?)^\1 *$", re.M | re.S)
 _HEADING = re.compile(r"^# (Error details|Page snapshot|Test source|Stdout|Stderr) *$", re.M)
 
 
 def is_error_context(head: str) -> bool:
-    return head.lstrip().startswith("# ") and _NAME.search(head) is not None
+    is_named = head.lstrip().startswith("# ") and _NAME.search(head) is not None
+    return is_named or _TREE_ALONE.match(head) is not None
 
 
 def read_error_context(text: str, folder: str, written: int) -> Draft:
@@ -38,18 +42,21 @@ def read_error_context(text: str, folder: str, written: int) -> Draft:
     _, *parts = _HEADING.split(text)
     sections = dict(reversed(list(zip(parts[::2], parts[1::2], strict=True))))
     errors = _fenced(sections.get("Error details", ""))
-    if not named or not errors:
-        raise InputError("the error context ends before its error. Copy it again.")
+    pages = [read_role_yaml(each) for each in _fenced(sections.get("Page snapshot", ""), "yaml")]
+    if not (pages if _TREE_ALONE.match(text) else named and errors):
+        raise InputError("the error context is cut short. Copy it again.")
     draft = Draft()
     draft.secrets.text(text)
-    error = first_error(errors)
-    failure = classify(error)
-    pages = [read_role_yaml(each) for each in _fenced(sections.get("Page snapshot", ""), "yaml")]
     # A failed `expect` brings its own tree: of its element, or of the page if nothing matched.
-    checked = [read_role_yaml(each) for each in _fenced(sections["Error details"], "yaml")]
+    checked = [read_role_yaml(each) for each in _fenced(sections.get("Error details", ""), "yaml")]
     for tree in (*pages, *checked):
         for password in tree.passwords:
             draft.secrets.add(password)
+    if named is None or not errors:
+        draft.add_view(PageView(page="", source="aria", tree=pages[0].tree))
+        return draft
+    error = first_error(errors)
+    failure = classify(error)
     if failure.cause == "missing" and len(errors) == 1:
         pages += checked
     if pages:
@@ -77,6 +84,28 @@ def read_error_context(text: str, folder: str, written: int) -> Draft:
     return draft
 
 
+def is_unnamed(draft: Draft) -> bool:
+    return bool(draft.views) and not draft.observations
+
+
+def name_context(context: Draft, report: Draft, attempts: Iterable[Observation]) -> None:
+    """Gives a page's tree to the attempts to which a report attached it."""
+    [view] = context.views
+    context.root = report.root
+    context.observations = [
+        Observation(
+            source="error-context",
+            case=attempt.case,
+            at=attempt.at,
+            window=(0, attempt.at + DAY_MS),
+            attempt=attempt.attempt,
+            status=attempt.status,
+            failure=attempt.failure and replace(attempt.failure, view=view),
+        )
+        for attempt in attempts
+    ]
+
+
 def _fenced(section: str, language: str = "") -> list[str]:
     return [found[3] for found in _FENCE.finditer(section) if found[2] == language]
 
@@ -89,6 +118,8 @@ def dated(
     def fits(other: Observation) -> bool:
         named = (other.case.groups, other.case.title) == (context.case.groups, context.case.title)
         if not named or not same_spec(other.case.spec, context.case.spec):
+            return False
+        if context.case.project not in ("", other.case.project):
             return False
         if other.failure and context.failure:
             return fingerprint(other.failure) == fingerprint(context.failure)

@@ -16,7 +16,7 @@ from qamem.domain.runs import Case, Status
 from qamem.evidence.files.archive import Archive, archive_of
 from qamem.evidence.files.text import json_at, moment, plain_text, shaped, whole_letters
 from qamem.evidence.readers.draft import Draft
-from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
+from qamem.evidence.readers.report_results import Attachment, Config, Error, Name, Retry, attempt_of
 
 _PAYLOAD = re.compile(r"playwrightReportBase64[^,]{0,60}application/zip;base64,([\w+/=]*)", re.A)
 _SUMMARY = "report.json"
@@ -28,6 +28,7 @@ class _Result(Struct, rename="camel"):
     duration: float = 0
     retry: Retry = 0
     errors: list[Error | str] = []
+    attachments: list[Attachment] = []
 
 
 class _Annotation(Struct):
@@ -91,3 +92,4 @@ def _add_attempts(draft: Draft, case: Case, test: _Test, config: Config) -> None
         )
         # Only a failure's stack has full paths. A test must be placed alike when it passes.
         draft.observations.append(replace(attempt, source="html", scripts={}))
+        draft.attach(attempt, (each.path for each in result.attachments))

@@ -10,7 +10,7 @@ from qamem.domain.runs import Case, Status
 from qamem.evidence.files import limits
 from qamem.evidence.files.text import json_at, moment, shaped, whole_letters
 from qamem.evidence.readers.draft import Draft
-from qamem.evidence.readers.report_results import Config, Error, Name, Retry, attempt_of
+from qamem.evidence.readers.report_results import Attachment, Config, Error, Name, Retry, attempt_of
 
 # Other output may surround the report: npm's banner, a second reporter, a test's own logging.
 _START = re.compile(r'\{\s*"(?:config|suites|errors|stats)"\s*:\s*[{\[]')
@@ -24,6 +24,7 @@ class _Result(Struct, rename="camel"):
     retry: Retry = 0
     error: Error | None = None
     errors: list[Error] = []
+    attachments: list[Attachment] = []
 
 
 class _Test(Struct, rename="camel"):
@@ -106,3 +107,4 @@ def _add_attempts(draft: Draft, case: Case, test: _Test, config: Config) -> None
                 errors=result.errors or ([result.error] if result.error else []),
             )
         )
+        draft.attach(draft.observations[-1], (each.path for each in result.attachments))

@@ -114,6 +114,9 @@ def _attempts(suite: Element, root: Element, draft: Draft) -> Iterator[Observati
                 expected_to_fail=outcome.expected_to_fail,
                 failure=classify(outcome.error, page=page) if outcome.error else None,
             )
+            left = _ATTACHMENT.finditer(test.findtext("system-out", ""))
+            own = (each for each in left if int(each[1] or 0) == (outcome.attempt or 0))
+            draft.attach(attempt, (each[0].partition("|")[2].removesuffix("]]") for each in own))
             yield draft.with_errors(attempt, [outcome.error] if outcome.error else [])
             # Repeats that took no time must still differ, or they would be one observation.
             at += max(duration // len(outcomes), 1)

@@ -34,6 +34,10 @@ class Error(Struct):
         return "\n".join((self.text, *frames))
 
 
+class Attachment(Struct):
+    path: str | None = None
+
+
 class Config(Struct, rename="camel"):
     root_dir: Name = ""  # the folder that test files are named from
     config_file: Name | None = None

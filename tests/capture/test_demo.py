@@ -8,7 +8,7 @@ def test_the_demo_tells_its_story_and_stops_its_daemon(make_live, make_local):
     assert done.returncode == 0, done.stdout + done.stderr
     assert not Memory(kept).stop()
 
-    _, passes, first, broken, edited, repaired, history = done.stdout.split("\n\n# ")
+    _, passes, first, broken, edited, repaired, bug, caught, history = done.stdout.split("\n\n# ")
     assert passes.count("passed tests/") == 6
     assert "locator('#checkout')" in first
     assert "2 runs: run_" in first
@@ -16,6 +16,8 @@ def test_the_demo_tells_its_story_and_stops_its_daemon(make_live, make_local):
     assert "FAILED tests/test_checkout.py" in broken
     assert "stale" in edited.lower()
     assert "getByRole('button', { name: 'Check out' })" in repaired
+    assert "App: " in bug and "--apply" not in bug
+    assert "passed tests/test_checkout.py" in caught and "expectation changed" in caught
     assert history.count("Ingest 3 runs") == 4
 
     workspace = make_local(kept)

@@ -5,6 +5,8 @@ import re
 import shutil
 import zipfile
 
+import pytest
+
 from qamem.domain.timeline.joining import join
 from tests.support.artefacts import (
     SHOP,
@@ -137,6 +139,26 @@ def test_an_error_context_gives_the_failure_and_the_page_but_not_its_prompt():
     assert ("button", "Place order") in {(node.role, node.name) for node in view.tree.walk()}
     assert "Explain why" not in repr(harvest)
     assert "CartPage" not in repr(harvest)
+
+
+@pytest.mark.parametrize("report", ["results.json", "junit.xml", "blob-report/report.zip"])
+def test_an_error_context_that_names_no_test_is_used_if_a_report_attaches_it(tmp_path, report):
+    tree = '# Page snapshot\n\n```yaml\n- button "Place order" [ref=e2]\n```'
+    if report.endswith(".zip"):
+        with zipfile.ZipFile(BROKEN / report) as blob:
+            contexts = {n: tree for n in blob.namelist() if blob.read(n).startswith(b"# ")}
+            saved(
+                tmp_path / "r.zip", zipped({"report.jsonl": blob.read("report.jsonl"), **contexts})
+            )
+    else:
+        (folder := tmp_path / CONTEXT.parent.name).mkdir()
+        alone = harvest_of(saved(folder / CONTEXT.name, tree))
+        assert not alone.runs and "names no test" in alone.notes[0]
+        shutil.copy(BROKEN / report, tmp_path)
+    harvest = harvest_of(tmp_path)
+    [failed], [view] = [run for run in harvest.runs if run.failure], harvest.views
+    assert (failed.case.title, failed.failure.view) == ("places an order", view.key)
+    assert ("button", "Place order") in {(node.role, node.name) for node in view.tree.walk()}
 
 
 def test_the_tree_of_one_element_is_not_taken_for_the_page():

@@ -72,6 +72,8 @@ def test_the_environments_values_are_not_stored_and_a_failures_detail_is_local(s
         });""",
     )
     scenario.fails()
+    explained = scenario.explained()
+    assert '"plan": "free"' in explained and "a.spec.js:7" in explained
     exported = scenario.cli("export").stdout
     stored = scenario.stored()
     assert [v for v in (b"Velvet-Otter7", b"kQ7vLm2Xw9", b"Zed!Quux") if v in stored] == []
