@@ -90,7 +90,8 @@ def of_locator(
         for each in lookups.facts_with_locator(view, code)
         if pages is None or each.fact.page in (*pages, None) or each.id in shared
     ]
-    used = [each for each in known if isinstance(each.fact, LocatorFact)]
+    locators = (each for each in known if isinstance(each.fact, LocatorFact))
+    used = [each for each in locators if not each.tally.is_only_observed]
     if failing := _latest_failure(findings, code, known):
         return _of_failures(findings, [failing])
     if not used:

@@ -49,7 +49,7 @@ def _setback(before: Belief | None, after: Belief) -> Kind | None:
 
 
 def _change_of_state(before: Belief, after: Belief) -> Kind | None:
-    if before.streak and not after.streak:
+    if before.streak and not after.streak and after.grounded:
         return "recovered"
     if before.learning.recallable and after.learning.proven and not before.learning.proven:
         return "promoted"

@@ -73,7 +73,8 @@ def _judge(line: str, anchors: Sequence[Anchor], proofs_of: Proofs, uses_of: Use
         return Verdict(line, _REASONS["no_anchor"], "no_anchor")
     used = {code: uses for code in locators_in(line) if (uses := uses_of(code))}
     for code, uses in used.items():
-        if not any(each.learning.tally.held for each in uses):
+        tallies = [each.learning.tally for each in uses]
+        if any(each.streak for each in tallies) and not any(each.held for each in tallies):
             return Verdict(line, _REASONS["only_failed"].format(code), "only_failed")
     best = {anchor: _best_proof(anchor, proofs_of, used) for anchor in anchors}
     sound = {anchor: proof for anchor, proof in best.items() if proof and not _fault(proof)}
