@@ -56,6 +56,7 @@ class Dom:
     inline: bool = True
     before: str = ""
     after: str = ""
+    lineage: object = None  # kept here by `selector_matching`
 
     def elements(self) -> "list[Dom]":
         return [child for child in self.children if isinstance(child, Dom)]

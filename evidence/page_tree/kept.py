@@ -86,6 +86,12 @@ def _link_target(href: str, base: str) -> str:
 
 def attributes(given: Mapping[str, str], base: str) -> dict[str, str]:
     """The attributes that help to find an element again."""
+    return dict(_attributes(tuple(given.items()), base))
+
+
+@lru_cache(maxsize=4096)
+def _attributes(pairs: tuple[tuple[str, str], ...], base: str) -> dict[str, str]:
+    given = dict(pairs)
     kept: dict[str, str] = {}
     for key, value in given.items():
         if key == "class":

@@ -9,17 +9,20 @@ Flex and grid items are blocks: https://www.w3.org/TR/css-display-3/#transformat
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
 from qamem.domain.locators import css
 from qamem.evidence.page_tree.dom import Dom, TreeScope, absolute
-from qamem.evidence.page_tree.selector_matching import PSEUDO_ELEMENTS, SelectorMatcher, specificity
+from qamem.evidence.page_tree.selector_matching import (
+    PSEUDO_ELEMENTS,
+    RuleIndex,
+    SelectorMatcher,
+    Style,
+    index_of,
+)
 from qamem.evidence.page_tree.stylesheet import (
-    Declaration,
-    Rule,
-    declarations,
+    Sheet,
     media_applies,
     read_sheet,
 )
@@ -34,20 +37,10 @@ _INLINE = frozenset({
     "sup", "svg", "time", "tt", "u", "var", "wbr",
 })  # fmt: skip
 _LAYS_OUT_BLOCKS = ("flex", "grid", "inline-flex", "inline-grid")
-_WRITING = frozenset(f"{side} content" for side in PSEUDO_ELEMENTS)
 _QUOTED = re.compile(r""""((?>(?:[^"\\]|\\.)*))"|'((?>(?:[^'\\]|\\.)*))'""")
 _MAX_SHEETS = 500
 # A capture has no stylesheets. Its recorder notes what the browser computed.
 _COMPUTED_INLINE = "qamem:inline"
-
-Style = dict[str, str]  # by property; those of a pseudo-element as `before content`
-
-
-class _Entry(NamedTuple):
-    rank: tuple[bool, int, int]
-    selector: css.Selector
-    prefix: str
-    declarations: tuple[Declaration, ...]
 
 
 class Cascade:
@@ -56,7 +49,7 @@ class Cascade:
     def __init__(self, fetch: Callable[[str], str | None]) -> None:
         self._fetch = fetch
         self._matcher = SelectorMatcher()
-        self._indexes: dict[TreeScope, dict[str, list[_Entry]]] = {}
+        self._rules: dict[TreeScope, RuleIndex] = {}
         self._sheets_left = _MAX_SHEETS
 
     def draw(self, dom: Dom, *, blocked: bool = False, invisible: bool = False) -> None:
@@ -74,7 +67,11 @@ class Cascade:
         dom.hidden, dom.invisible = False, invisible
         dom.inline = display == "inline" and not blocked and not _out_of_flow(style, "")
         lays_out = display in _LAYS_OUT_BLOCKS
-        if not _WRITING.isdisjoint(style) and dom.tag not in ("img", "input", "select"):
+        if ("before content" in style or "after content" in style) and dom.tag not in (
+            "img",
+            "input",
+            "select",
+        ):
             dom.before, dom.after = (
                 _written(style, f"{side} ", lays_out) for side in PSEUDO_ELEMENTS
             )
@@ -87,67 +84,32 @@ class Cascade:
                 self.draw(child, blocked=lays_out, invisible=invisible)
 
     def _style(self, dom: Dom) -> Style:
-        index = self._indexes.get(dom.scope)
-        if index is None:
-            index = self._indexes[dom.scope] = self._index(dom.scope)
-        keys = ("", dom.tag, *dom.names)
-        if "style" not in dom.attributes and index.keys().isdisjoint(keys):
-            return {}
-        entries = (entry for key in keys for entry in index.get(key, ()))
-        found = [entry for entry in entries if self._matcher.matches(entry.selector, dom)]
-        matched = [(entry.prefix, entry.declarations) for entry in sorted(found)]
-        if "style" in dom.attributes:
-            matched.append(("", declarations(dom.attributes["style"])))
-        return {
-            prefix + declaration.name: declaration.value
-            for important in (False, True)
-            for prefix, given in matched
-            for declaration in given
-            if declaration.important == important
-        }
+        rules = self._rules.get(dom.scope)
+        if rules is None:
+            sheets = tuple(sheet for owner in dom.scope.sheets for sheet in self._sheets_of(owner))
+            rules = self._rules[dom.scope] = index_of(sheets)
+        return rules.style(dom, self._matcher)
 
-    def _index(self, scope: TreeScope) -> dict[str, list[_Entry]]:
-        """The rules that could match in a scope, under something their element must have."""
-        index: dict[str, list[_Entry]] = defaultdict(list)
-        rules = (rule for owner in scope.sheets for rule in self._rules_of(owner))
-        for order, rule in enumerate(rules):
-            selector = css.parse(rule.selector) if rule.names <= scope.names else None
-            if selector is not None:
-                side = next(
-                    (name for name, _ in selector[-1].pseudos if name in PSEUDO_ELEMENTS), ""
-                )
-                rank = not rule.layered, specificity(selector), order
-                entry = _Entry(rank, selector, side and f"{side} ", rule.declarations)
-                index[_key(selector[-1])].append(entry)
-        return index
-
-    def _rules_of(self, owner: Dom) -> Iterator[Rule]:
+    def _sheets_of(self, owner: Dom) -> Iterator[Sheet]:
         scope, attributes = owner.scope, owner.attributes
         if not media_applies(attributes.get("media", ""), scope.viewport):
             return
         if owner.tag != "link":
             text = attributes.get("__playwright_style_sheet_") or owner.own_text()
-            yield from self._rules(text, scope.base, scope)
+            yield from self._sheets(text, scope.base, scope)
         elif attributes.get("rel", "").lower() == "stylesheet" and "disabled" not in attributes:
             url = absolute(attributes.get("href", ""), scope.base)
-            yield from self._rules(self._fetch(url), url, scope)
+            yield from self._sheets(self._fetch(url), url, scope)
 
-    def _rules(
+    def _sheets(
         self, text: str | None, base: str, scope: TreeScope, depth: int = 0
-    ) -> Iterator[Rule]:
+    ) -> Iterator[Sheet]:
         self._sheets_left -= 1
         if text and depth < 4 and self._sheets_left >= 0:
             sheet = read_sheet(text, scope.viewport)
             for url in (absolute(address, base) for address in sheet.imports[:50]):
-                yield from self._rules(self._fetch(url), url, scope, depth + 1)
-            yield from sheet.rules
-
-
-def _key(compound: css.Compound) -> str:
-    for test in compound.attributes:
-        if test[:2] in (("id", "="), ("class", "~=")):
-            return ("#" if test.key == "id" else ".") + test.value
-    return compound.tag
+                yield from self._sheets(self._fetch(url), url, scope, depth + 1)
+            yield sheet
 
 
 def _default_display(dom: Dom) -> str:
@@ -173,9 +135,14 @@ def _written(style: Style, prefix: str, blocked: bool) -> str:
     content, display = style.get(prefix + "content", ""), style.get(prefix + "display", "inline")
     if not content.startswith(("'", '"')) or display == "none":
         return ""
-    strings = _QUOTED.findall(content[:200])
-    if "/" in _QUOTED.sub("", content[:200]):
-        strings = strings[-1:]
-    text = css.unescaped("".join(double + single for double, single in strings))
+    text = _quoted(content[:200])
     apart = blocked or display != "inline" or _out_of_flow(style, prefix)
     return f" {text} " if apart else text
+
+
+@lru_cache(maxsize=1024)
+def _quoted(content: str) -> str:
+    strings = _QUOTED.findall(content)
+    if "/" in _QUOTED.sub("", content):
+        strings = strings[-1:]
+    return css.unescaped("".join(double + single for double, single in strings))

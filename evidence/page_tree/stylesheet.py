@@ -1,11 +1,12 @@
 """The few rules of a stylesheet that decide what is shown and how it reads.
 
-A framework's stylesheet has thousands of rules, and a page uses few. So a sheet is only scanned:
-a selector is parsed later, if the page has every class and id that it names.
+A framework's stylesheet has thousands of rules, and a page uses few. So a sheet is only scanned,
+and just the rules that set one of five properties are kept.
 """
 
 import operator
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ class Rule(NamedTuple):
     layered: bool
 
 
-class Sheet(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sheet:
     imports: tuple[str, ...]
     rules: tuple[Rule, ...]
 
