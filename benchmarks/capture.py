@@ -1,11 +1,14 @@
 """What `qamem run` adds to a suite's time, beside what Playwright's own tracing adds.
 
-    python -m benchmarks.capture [--tests 30] [--rounds 3] [--runner js] [--runner python]
+    python -m benchmarks.capture [--tests 30] [--rounds 3] [--runner js|python|tokens]
 
 Each test makes ten calls on two pages of about 1,000 elements, in one worker. The three ways take
 turns, and each ratio is the median over rounds of that round's ratio. The time of `qamem run`
 includes storing the runs in a daemon that is already up. Its search index is off, because
 embedding goes on after the command returns, and would be charged to whatever ran next.
+
+`--runner tokens` has no browser: each test sends a fresh token, which capture must then keep out
+of all that follows. Run it at two values of `--tests` to see whether the cost of a test grows.
 """
 
 import argparse
@@ -58,8 +61,17 @@ def test_browses(page, n):
     page.get_by_role("button", name="More").click()
     expect(page.locator("#total")).to_have_text("1")
 """
+TOKENS = """import { randomBytes } from 'node:crypto';
+import { expect, test } from '@playwright/test';
+for (let n = 0; n < COUNT; n++) test(`asks ${n}`, async ({ request }) => {
+  const headers = { Authorization: `Bearer ${randomBytes(24).toString('hex')}` };
+  await expect(await request.get('/', { headers })).toBeOK();
+});
+"""
+_JS_COMMAND = "npx playwright test speed --workers=1"
 RUNNERS = {
-    "js": ("tests/speed.spec.ts", JS, "npx playwright test speed --workers=1", "--trace=on"),
+    "js": ("tests/speed.spec.ts", JS, _JS_COMMAND, "--trace=on"),
+    "tokens": ("tests/speed.spec.ts", TOKENS, _JS_COMMAND, "--trace=on"),
     "python": ("test_speed.py", PYTHON, "pytest -q test_speed.py", "--tracing=on"),
 }
 
@@ -71,7 +83,7 @@ class Quiet(SimpleHTTPRequestHandler):
 
 def measure(name, root, environment, tests, rounds):
     spec, source, command, tracing = RUNNERS[name]
-    suites.put_suite(name, root)
+    suites.put_suite("python" if name == "python" else "js", root)
     (root / spec).write_text(source.replace("COUNT", str(tests)))
     qamem = ["qamem", "-C", str(root)]
 

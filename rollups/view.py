@@ -195,6 +195,12 @@ class View:
         rows = self.db.execute(f"{RECORDS} WHERE key = ? AND kind = ?", (key, kind.__name__))
         return next((record_from(row, kind) for row in rows), None)
 
+    def records_beside(self, record: R) -> list[R]:
+        """Those of its kind and time, retracted or not."""
+        query = f"{RECORDS} WHERE key > ?1 || '-' AND key < ?1 || '.' AND +kind = ?2"
+        rows = self.db.execute(query, (record.key_prefix(), type(record).__name__))
+        return [record_from(row, type(record)) for row in rows]
+
     def records(self, kind: type[R], after: int = 0) -> Iterator[R]:
         """The live records of one kind that came after a position and up to this view's."""
         rows = self.db.execute(

@@ -1,11 +1,13 @@
 """Ingest: read artefacts, keep what is new, and make one commit of it."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.domain.base import Record
-from qamem.domain.runs import Run
+from qamem.domain.runs import Observation, Run
+from qamem.domain.timeline.joining import is_reread
 from qamem.rollups import Applied, View, revisions
 
 _FAILURES_LISTED = 20
@@ -39,10 +41,9 @@ def ingest(call: Call, arguments: IngestArguments) -> Ingested:
     paths = [call.checkout / path for path in arguments.paths]
     harvest = read_artefacts(paths, call.checkout, arguments.variables)
     runs = harvest.runs
-    witnessed = {witness.key for witness in harvest.witnesses}
     with call.memory.read(call.checkout) as reader:
-        news = _news(reader.view, runs, witnessed)
-        retracted = sum(_is_retracted(reader.view, run, witnessed) for run in runs)
+        stored = {each.key: _stored_as(reader.view, each) for each in harvest.observations}
+        news, retracted = _news(runs, stored), _retracted(reader.view, runs, stored)
     records: list[Record] = [
         o for o in (*harvest.observations, *harvest.witnesses) if o.key in news
     ]
@@ -80,22 +81,33 @@ def _from_elsewhere(call: Call, added: list[Run]) -> list[str]:
     ]
 
 
-def _news(view: View, runs: list[Run], witnessed: set[str]) -> set[str]:
-    """The observations of each run of which an artefact is new.
+def _stored_as(view: View, read: Observation) -> list[str]:
+    if view.knows(read.key):
+        return [read.key]
+    return [each.key for each in view.records_beside(read) if is_reread(read, each)]
 
-    What a checkout can vouch for changes from day to day, and is no news by itself.
+
+def _news(runs: list[Run], stored: Mapping[str, list[str]]) -> set[str]:
+    """Each new artefact, and what the checkout vouches for beside it.
+
+    The latter changes from day to day, and is no news by itself.
     """
     return {
         key
         for run in runs
-        if not all(view.knows(key) for key in run.observations if key not in witnessed)
+        if any(stored.get(key) == [] for key in run.observations)
         for key in run.observations
+        if not stored.get(key)
     }
 
 
-def _is_retracted(view: View, run: Run, witnessed: set[str]) -> bool:
-    keys = [key for key in run.observations if key not in witnessed]
-    return all(view.knows(key) and not view.is_live(key) for key in keys)
+def _retracted(view: View, runs: list[Run], stored: Mapping[str, list[str]]) -> int:
+    def is_retracted(keys: list[str]) -> bool:
+        return bool(keys) and not any(map(view.is_live, keys))
+
+    return sum(
+        all(is_retracted(stored[key]) for key in run.observations if key in stored) for run in runs
+    )
 
 
 def _added(applied: Applied) -> list[Run]:

@@ -20,7 +20,7 @@ from qamem.domain.timeline.failures import fingerprint
 from qamem.domain.timeline.identity import has_lossy_name, join_key, same_test
 from qamem.domain.times import DAY_MS
 
-__all__ = ["day_before", "is_late", "is_undated", "join", "join_key", "span"]
+__all__ = ["day_before", "is_late", "is_reread", "is_undated", "join", "join_key", "span"]
 
 _Group = list[Observation]
 _FAILED = ("failed", "timedOut")
@@ -49,6 +49,18 @@ def is_late(observation: Observation) -> bool:
     """All that is known is that the attempt came in the day before its report was written."""
     window = observation.window
     return window is not None and window == day_before(window[1]) and window[1] <= observation.at
+
+
+def is_reread(new: Observation, stored: Observation) -> bool:
+    """One artefact, whose text may differ: what counts as data follows the scripts of the day."""
+
+    def outline(each: Observation) -> object:
+        ended = each.status, [failure.kind for failure in each.failures], each.partial
+        timed = each.at, each.duration_ms, each.window, each.attempt
+        did = each.scripts, each.git_commit, [step.action for step in each.steps]
+        return each.source, each.case, timed, ended, did
+
+    return outline(new) == outline(stored)
 
 
 def join(observations: Iterable[Observation]) -> list[Run]:

@@ -65,6 +65,21 @@ def test_reverting_an_old_ingest_is_as_if_it_had_never_been_made(local, make_loc
     assert local.operate("check")["ok"]
 
 
+def test_an_artefact_stays_stored_or_reverted_when_its_text_has_become_data(local):
+    spec = local.root / "tests/checkout.spec.ts"
+    spec.parent.mkdir(exist_ok=True)
+    spec.write_text("await page.click('#pay'); await page.getByText('Thank you').click();")
+    thanks = step("click", locator="getByText('Thank you')")
+    kept, reverted = (record(PAY, thanks, minute=minute) for minute in (1, 2))
+    local.ingest_records(kept)
+    local.operate("revert", ref=local.ingest_records(reverted)["commit"])
+    spec.write_text("await page.click('#pay'); await page.getByText(greeting).click();")
+    again = local.ingest_records(kept, reverted, record(PAY, thanks, minute=3))
+    assert (again["added"], again["duplicates"], again["retracted"]) == (1, 2, 1)
+    stored = local.operate("sql", query="SELECT locator FROM selector_history")["rows"]
+    assert ["getByText('${value}')"] in stored and len(stored) == 6
+
+
 def test_one_run_can_be_reverted(local):
     local.ingest_records(record(PAY), record(PAY))
     newest, oldest = local.call("memory_get_test_history")["runs"]
