@@ -88,7 +88,7 @@ def recall(memory: Memory, checkout: Path, request: Request) -> Answer:
 def _attempt(memory: Memory, checkout: Path, request: Request) -> Answer:
     past = request.as_of is not None
     with memory.read(checkout, request.as_of) as reader:
-        question = Question.of(request.query, reader.view.templates.name)
+        question = Question.of(request.query, reader.view.templates.named_by)
         only = _filter(reader.view, request)
         retrieval = Retrieval(reader.view, memory.indexer, question, request.mode, past=past)
         search = _Search(reader, retrieval, question, request)
@@ -215,7 +215,7 @@ def _notes(view: View, specs: list[str]) -> list[str]:
 
 def _with_named_pages(view: View, question: Question, only: Filter) -> Filter:
     named = anchors_in(question.text, anchors.own_origins(view))
-    pages = [view.templates.name(anchor.value) for anchor in named if anchor.kind == "page"]
+    pages = [view.templates.named_by(anchor.value) for anchor in named if anchor.kind == "page"]
     return _on_pages(view, only, pages) if pages and only.pages is None else only
 
 

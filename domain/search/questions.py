@@ -11,6 +11,7 @@ from collections.abc import Callable, Container, Mapping
 
 from qamem.domain.base import Value
 from qamem.domain.learning.facts import FactType
+from qamem.domain.pages.names import without_query
 from qamem.domain.search import cues
 from qamem.domain.search.cues import FRAMING
 from qamem.domain.search.page_terms import page_terms_of_question, with_page_names
@@ -115,7 +116,7 @@ class Question(Value, frozen=True):
     wanted: cues.Wanted
 
     @classmethod
-    def of(cls, text: str, template: Callable[[str], str] = str) -> "Question":
+    def of(cls, text: str, template: Callable[[str], str] = without_query) -> "Question":
         """`template` gives the template of a page's name."""
         subject, around, aside = restated(text)
         text = with_page_names(subject.strip()[:MOST_CHARACTERS], template)
