@@ -23,7 +23,7 @@ from benchmarks.review.scripts import spec
 from tests.support import suites
 
 _CONFIG = """module.exports = {
-  workers: 1, reporter: 'dot', expect: { timeout: +process.env.WAIT },
+  workers: 1, timeout: 90000, reporter: 'dot', expect: { timeout: +process.env.WAIT },
   use: {
     baseURL: process.env.SITE_URL, actionTimeout: +process.env.WAIT * 3,
     launchOptions: JSON.parse(process.env.LAUNCH_OPTIONS),
@@ -87,13 +87,13 @@ def _judged(chosen: list[Case], language: str, root: Path) -> dict[str, dict[str
                 author = ("-c", "user.name=QA", "-c", "user.email=qa@example.com")
                 for step in (("init",), ("add", "-A"), (*author, "commit", "-m", "Tests")):
                     run("git", *step)
-                if (first := run("qamem", "run", "--", *runner, wait=5000)).returncode:
+                if (first := run("qamem", "run", "--", *runner, wait=8000)).returncode:
                     raise SystemExit(f"The suite failed before any change:\n{first.stdout}")
                 pages |= {f"/{case.name}": case.change.after for case in chosen}
-                run("qamem", "run", "--", *runner, wait=700)
+                run("qamem", "run", "--", *runner, wait=800)
                 edited = {case.name: case.edited for case in chosen if case.edited is not None}
                 (root / name).write_text(spec(language, edited))
-                run("qamem", "run", "--", *runner, wait=2000)
+                run("qamem", "run", "--", *runner, wait=8000)
             reviewed = run("qamem", "review", "--json")
         finally:
             run("qamem", "stop")

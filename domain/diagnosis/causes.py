@@ -200,6 +200,8 @@ def _own_error(incident: Incident) -> Finding:
     if failure.blames_locator:
         several = failure.cause == "ambiguous"
         blame, reason = "locator", f"it matches {'several elements' if several else 'nothing'}"
+        if not several and failure.view is None:
+            reason += ", on a page that no artefact shows"
     elif failure.page_error or failure.cause == "page_error":
         reason = f"the page threw an error: {failure.page_error or failure.message}"
     elif failure.cause == "wrong_value":

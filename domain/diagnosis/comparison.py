@@ -15,7 +15,7 @@ from qamem.domain.matching.identity import (
 )
 from qamem.domain.matching.resolving import lacks_content
 from qamem.domain.pages.layout import Layout, Place
-from qamem.domain.pages.tree import CONTROLS, HAS_POPUP, Element, Node, listed_elements
+from qamem.domain.pages.tree import CONTROLS, ELISION, HAS_POPUP, Element, Node, listed_elements
 from qamem.domain.runs import FailedRequest, Run
 
 _SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|o?auth|sso)(?![a-z])", re.I)
@@ -181,6 +181,8 @@ def newly_shown(pair: StepPair) -> list[str]:
         texts = [node for node in pair.full_page.walk() if node.text and not node.name]
         same = [node for node in texts if own and _is_built_like(own.node, node)]
         new += [node for node in texts if node.role in _MESSAGES] + same * (len(same) == 1)
+        if not any(node.role == "heading" and ELISION in node.name for node in then.walk()):
+            new[:0] = (node for node in pair.full_page.walk() if node.role == "heading")
     new = [
         node for node in new if words_of(node) and (node.role, node.name or node.text) not in known
     ]

@@ -27,12 +27,15 @@ def is_replacement(broken: Break, replacement: ReplacementStep, run: Run) -> boo
 
 def _may_be_inserted(broken: Break, replacement: ReplacementStep, steps: Sequence[Step]) -> bool:
     """Whether the step after the replacement could as well be the failed one, rewritten."""
-    if replacement.index + 1 >= len(steps) or share_a_word(broken.step, replacement.step):
+    if replacement.index + 1 >= len(steps):
         return False
-    rival = steps[replacement.index + 1]
-    alike = (rival.action, rival.matcher) == (replacement.step.action, replacement.step.matcher)
-    is_new = token(rival.locator) not in broken.run.unreached
-    return alike and is_new and rival.page == replacement.step.page
+    own, rival = replacement.step, steps[replacement.index + 1]
+    if (rival.action, rival.matcher) != (own.action, own.matcher):
+        return False
+    if broken.run.unreached:
+        return token(rival.locator) not in broken.run.unreached
+    # With no script, every later step looks new.
+    return rival.page == own.page and not share_a_word(broken.step, own)
 
 
 def _unchanged(then: Run, now: Run, *paths: str | None) -> bool:

@@ -148,4 +148,5 @@ def _advice_without_fix(finding: Finding, broken: Locator | None) -> str:
         )
     if finding.difference == "gone":
         return "No candidate: the element is gone. If that is not meant, mend the app."
-    return "Leave the locator as it is: it is not the cause." if broken else ""
+    is_innocent = broken and finding.spares_locator
+    return "Leave the locator as it is: it is not the cause." if is_innocent else ""

@@ -105,9 +105,15 @@ def _held_locators(run: Run) -> Iterator[LocatorFact]:
 
 
 def _missed(run: Run) -> Iterator[LocatorFact]:
-    fatal = run.failure.locator if run.failure and run.failed else None
+    """Those that the test went on without. What a failure counts against is for `diagnosis`."""
+    fatal = {failure.locator for failure in run.failures} if run.failed else set()
     for step in run.steps:
-        if step.verdict == "failed" and step.locator and step.locator != fatal:
+        follows_a_failure = run.failed and step.part == "cleanup"
+        if (
+            step.verdict == "failed"
+            and step.locator
+            and not (step.locator in fatal or follows_a_failure)
+        ):
             yield LocatorFact(
                 page=page_of(step), scope=step.scope, locator=step.locator, selector=step.selector
             )
