@@ -28,7 +28,7 @@ from qamem.rollups.codec import (
 )
 
 _MOST_FACTS = 40_000
-_MOST_TALLIES = 8
+_MOST_TALLIES, _MOST_OF_A_LINE = 8, 2
 _TESTS_NAMED = 3
 _WORDINGS_OF_AGENTS = 3
 # The weight of an observation that has an agent's words for the element.
@@ -267,8 +267,13 @@ class TallyCache:
         self._keep(other._kept)
 
     def _keep(self, latest: list[Tallies]) -> None:
+        """A suite's commit changes every tally, so a line keeps only a before and an after."""
         with self._lock:
-            self._kept = list(dict.fromkeys([*latest, *self._kept]))[:_MOST_TALLIES]
+            kept: list[Tallies] = []
+            for each in dict.fromkeys([*latest, *self._kept]):
+                if sum(other.line == each.line for other in kept) < _MOST_OF_A_LINE:
+                    kept.append(each)
+            self._kept = kept[:_MOST_TALLIES]
 
 
 def _add_up(

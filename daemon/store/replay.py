@@ -14,7 +14,7 @@ from qamem.domain import progress
 from qamem.rollups import Rollups
 
 _NAME = "rollups.db"
-_RECORDS_PER_TRANSACTION = 5000
+_RECORDS_PER_TRANSACTION = 20_000
 
 
 @contextmanager
