@@ -15,6 +15,7 @@ demo: parts
 test: parts
 	@$(BIN)/python -m tests.support.mysql
 	@$(BIN)/python -m tests.support.pooler
+	@$(BIN)/python -m tests.support.actionlint
 	@if command -v npm >/dev/null; then npm ci --prefix tests/suites/js --no-audit --no-fund; fi
 	$(BIN)/pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile $(TESTS)
 

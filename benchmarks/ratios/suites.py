@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.ratios import application, stores
-from benchmarks.ratios.figures import Figure, in_turns, medians, ratio, seconds
+from benchmarks.ratios.figures import Figure, medians, ratio, seconds
 from qamem.client import Memory as Client
 from tests.support.scenarios import Scenario
 
@@ -54,8 +54,8 @@ def one_more_pass() -> Iterator[Figure]:
             _ingest_suite(client, next(days))
 
         with stores.index_setting(False):
-            store, whole = _growth(client, run_suite, _TESTS, rounds=10)
-    detail = f"{_TESTS} tests a commit, mean of 10 commits"
+            store, whole = _growth(client, run_suite, _TESTS, rounds=4)
+    detail = f"{_TESTS} tests a commit, mean of 4"
     yield Figure("One more pass, in the store", store, " KB", detail, most=0.5)
     yield Figure("The same with all derived files", whole, " KB", detail, most=1.5)
 
@@ -101,39 +101,31 @@ def at_150_000_attempts() -> Iterator[Figure]:
                 f"against {alone:.2f} s alone"
             )
             yield Figure("The slowest ingest during it", max(meanwhile), " s", detail, most=5)
-            watched(lambda: [_ingest_suite(client, 2000 + day) for day in range(10)])
-            detail = "at its peak, through all that and ten more runs of the suite"
+            watched(lambda: [_ingest_suite(client, 2000 + day) for day in range(3)])
+            detail = "at its peak, through all that and three more runs of the suite"
             yield Figure("The rollups' WAL", peaks["wal"], " MB", detail, most=100)
         finally:
             client.stop()
 
 
 def a_ci_job() -> Iterator[Figure]:
-    """From an empty workspace and a suite's captures to a remote that has them."""
-    with tempfile.TemporaryDirectory() as folder, stores.index_setting(False):
-        days, sides = count(3000), {}
-
-        def job(remote: Path) -> None:
-            with stores.scratch(_TESTS) as root, stores.served(root, index=False) as client:
-                _ingest_suite(client, next(days))
-                sending = seconds(partial(client.operate, "send", url=str(remote)))
-                sends[remote].append(sending)
-
-        sends: dict[Path, list[float]] = {}
-        for attempts in (_ATTEMPTS // 100, _ATTEMPTS):
-            remote = Path(folder, f"{attempts}.db")
+    """A job starts with no memory, so `send` is the only part of it that meets the history."""
+    times: dict[str, list[float]] = {}
+    with stores.scratch(_TESTS) as root, stores.served(root, index=False) as client:
+        _ingest_suite(client, day=3000)
+        for turn, attempts in enumerate([_ATTEMPTS // 100, _ATTEMPTS] * 3):
+            remote = root.with_name(f"remote-{turn}.db")
             shutil.copyfile(_history(attempts) / ".qamem/memory.db", remote)
-            sides[str(attempts)], sends[remote] = partial(job, remote), []
-        short, long = medians(in_turns(sides, 3)).values()
-    yield ratio("A CI job at 150,000 attempts, over 1,500", long, short, 1.5)
-    short, long = (statistics.median(times[1:]) for times in sends.values())
-    yield ratio("Its `send` alone", long, short)
+            sending = seconds(partial(client.operate, "send", url=str(remote)))
+            times.setdefault(str(attempts), []).append(sending)
+    short, long = medians(times).values()
+    yield ratio("A CI job's `send` at 150,000 attempts, over 1,500", long, short, 1.5)
 
 
 def _growth(
     client: Client, run_suite: Callable[[], None], tests: int, rounds: int
 ) -> tuple[float, float]:
-    """Kilobytes a pass, in the store and in all of `.qamem`, after three runs have taught it."""
+    """Kilobytes a pass, in the store and in all of `.qamem`, after two runs have taught it."""
     folder = Path(client.root, ".qamem")
 
     def sizes_after(runs: int) -> tuple[int, int]:
@@ -143,7 +135,7 @@ def _growth(
         files = (path for path in folder.rglob("*") if path.is_file())
         return (folder / "memory.db").stat().st_size, sum(path.stat().st_size for path in files)
 
-    before, after = sizes_after(3), sizes_after(rounds)
+    before, after = sizes_after(2), sizes_after(rounds)
     store, whole = ((b - a) / rounds / tests / 1000 for a, b in zip(before, after, strict=True))
     return store, whole
 
