@@ -26,7 +26,8 @@ _TESTS_LISTED = 5
 def command(app: App, asked: str, page: str | None) -> None:
     """Tell the life of a locator, a learning or a run.
 
-    ID is a learning's id, a stableId, a run's id, or a locator: a selector, JavaScript or Python.
+    ID is a learning's id, a stableId, a run's id, a selector, or a line of JavaScript or Python
+    that uses a locator.
     """
     app.show(app.memory.operate("why", id=asked, pageUrl=page), _render)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qamem.daemon.audit.life import Life, life_of
 from qamem.daemon.queries import rows
-from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
+from qamem.daemon.queries.locator_lookup import meant_locators, named_pages, typed_locator
 from qamem.daemon.queries.rows import BeliefRow, CommitRef, RunRef, Subject
 from qamem.daemon.registry import Result
 from qamem.daemon.store.memory import Memory
@@ -17,7 +17,7 @@ from qamem.domain.learning.facts import Fact
 from qamem.domain.learning.learnings import Mark
 from qamem.domain.learning.lines import Line
 from qamem.domain.runs import Run
-from qamem.rollups import View, history, lookups
+from qamem.rollups import history, lookups
 
 _ID = re.compile(r"[a-z]+_[0-9a-f]{12}")
 _MOST_PAGES = 20
@@ -65,21 +65,23 @@ def why(memory: Memory, root: Path, asked: str, page: str | None = None) -> Stor
                 f"Nothing has the id {asked}. If it is a run that was reverted, "
                 "`qamem log` shows the revert."
             )
-        facts = _locator_facts(reader.view, asked, page)
+        facts = _locator_facts(reader, asked, page)
         return Story([life_of(reader, fact) for fact in facts[:_MOST_PAGES]], None)
 
 
-def _locator_facts(view: View, asked: str, page: str | None) -> list[Fact]:
+def _locator_facts(reader: Reader, asked: str, page: str | None) -> list[Fact]:
+    view = reader.view
     named = named_pages(view, page)
-    code = asked
-    with suppress(InputError):
-        code = typed_locator(asked).code
-    used = lookups.locator_facts_ever(view, code)
+    meant = meant_locators(reader, asked)
+    used = [fact for code in meant for fact in lookups.locator_facts_ever(view, code)]
     shared = lookups.shared_on(view, named or ())
     if facts := [fact for fact in used if named is None or fact.page in named or fact.id in shared]:
         return sorted(facts, key=lambda fact: (fact.page is None, fact.page or ""))
+    code = asked
+    with suppress(InputError):
+        code = meant[0] if meant else typed_locator(asked).code
     known = {str(each.fact.locator) for each in lookups.best_facts(view, "stable_locator", named)}
-    near = sorted(each for each in known if asked.casefold() in each.casefold())[:3]
+    near = sorted(each for each in known if asked.casefold() in each.casefold() or code in each)[:3]
     near = near or difflib.get_close_matches(code, known, cutoff=0.75)
     hint = f"Did you mean {' or '.join(near)}?" if near else "Give a locator, or an id."
     raise UsageError(f"No run has used {code[:200]}{f' on {page}' if page else ''}. {hint}")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,10 @@ from qamem.rollups import lookups
 
 LEARNINGS_FILE = "qa-learnings.md"
 MOST_CHARACTERS = 200_000
-_MARKUP = re.compile(r"\s*(?:#{1,6}\s.*|<!--.*-->|[-=*_]{3,}|```\w*)\s*")
+_MARKUP = re.compile(r"#{1,6}\s.*|[-=*_+>|:\s]*|(?:```|~~~)[`~\w +-]*")
+_FRONT_MATTER = re.compile(r"\A---\r?\n(?:(?:[\w-]+:|[ \t]).*\n)+---\r?\n")
+# A comment's opening may be quoted as code, and then it opens nothing.
+_CODE_OR_COMMENT = re.compile(r"(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 class NoteLine(NamedTuple):
@@ -33,9 +37,19 @@ def storable(text: str, checkout: Path) -> str:
 
 
 def claims_in(text: str) -> str:
-    """Markdown's headings, rules and comments claim nothing, and are passed over."""
-    lines = text.removeprefix("\ufeff").splitlines()
-    return scrub_patterns("\n".join(line for line in lines if not _MARKUP.fullmatch(line)))
+    """Markdown's headings, rules, comments and tables' heads claim nothing, and are skipped."""
+    body = _FRONT_MATTER.sub("", text.removeprefix("\ufeff"))
+    lines = [line.strip() for line in _CODE_OR_COMMENT.sub(r"\1", body).splitlines()]
+    claims = (
+        line
+        for line, following in pairwise([*lines, ""])
+        if not (_MARKUP.fullmatch(line) or _is_table_rule(following))
+    )
+    return scrub_patterns("\n".join(claims))
+
+
+def _is_table_rule(line: str) -> bool:
+    return {"|", "-"} <= set(line) <= set("|-: \t")
 
 
 def file_lines(reader: Reader) -> list[NoteLine]:

@@ -58,6 +58,10 @@ class Lines:
                 kept[:] = [found := self._find(view)]
         return view.on(found.line)
 
+    def history(self) -> GitHistory | None:
+        with self._lock:
+            return self._repository.history()
+
     def fork(self, view: View, base: str | None) -> Fork | None:
         """Where the checkout left another branch, and what a checkout of that commit believes."""
         with self._lock:

@@ -26,6 +26,7 @@ from qamem.domain.locators.parts import (
     Text,
     Visible,
 )
+from qamem.domain.locators.pasted import read_pasted
 from qamem.domain.locators.sources import Mention, appears_in, find_in_prose, find_in_source
 from qamem.domain.locators.vocabulary import words
 
@@ -52,5 +53,6 @@ __all__ = [
     "from_selector",
     "from_stored",
     "parse",
+    "read_pasted",
     "words",
 ]
