@@ -36,6 +36,22 @@ def passed_only(view: View, revisions: Collection[int]) -> list[tuple[int, Scrip
     return [(number, unpack_scripts(body)) for number, body in rows]
 
 
+def passed_too(
+    view: View, revisions: Collection[int], elsewhere: Collection[int]
+) -> list[tuple[int, int, Scripts]]:
+    """Each set of scripts that passed at one of some revisions, and has run outside `elsewhere`."""
+    if not revisions:
+        return []
+    rows = view.db.execute(
+        f"""SELECT revision, scripts, body FROM (
+            SELECT DISTINCT revision, scripts FROM runs WHERE revision {AMONG} AND grade > 0
+        ) JOIN script_sets ON id = scripts
+        WHERE scripts IN (SELECT scripts FROM runs WHERE revision NOT {AMONG} AND grade != 0)""",
+        (array(revisions), array(elsewhere)),
+    )
+    return [(revision, number, unpack_scripts(body)) for revision, number, body in rows]
+
+
 def not_believed(view: View, runs: Collection[str]) -> list[str]:
     query = f"SELECT id FROM runs WHERE id {AMONG} AND NOT {view.believed} ORDER BY at"
     return [run for [run] in view.db.execute(query, (array(runs),))]

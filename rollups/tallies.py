@@ -96,7 +96,8 @@ class Tallies:
 
     def leads_to(self, position: int, line: Line) -> bool:
         """Whether the runs that it has counted are believed there too, and no others as old."""
-        if self.position > position or self.line.unproven != line.unproven:
+        filled_in = self.line.unproven, self.line.committed
+        if self.position > position or filled_in != (line.unproven, line.committed):
             return False
         return self.line is line or self.line.elsewhere == {
             number for number in line.elsewhere if number <= self._last_revision

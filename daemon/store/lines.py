@@ -7,9 +7,11 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from qamem.client.git import working_copy_name
 from qamem.domain.learning.learnings import is_current
-from qamem.domain.learning.lines import Line, revisions_elsewhere
+from qamem.domain.learning.lines import Line, revisions_elsewhere, was_committed
 from qamem.rollups import View, revisions
 from qamem.watch import ScriptHashes
 from qamem.watch.git_history import GitHistory, GitRepository
@@ -69,7 +71,7 @@ class Lines:
             fork = history and history.fork_from(base)
             if not (history and fork):
                 return None
-            line = Line(self._elsewhere(view, fork, "", lambda path: None))
+            line = _line_at(view, fork, "", lambda path: None)
             same = fork.head == history.head or (fork.branch or "") == history.branch
             return Fork(fork.branch or "its target", fork, line, same)
 
@@ -88,13 +90,13 @@ class Lines:
         edits, scripts = _NotedHashes(self._top_hashes), _NotedHashes(self._hashes)
         try:
             name = working_copy_name(self._hashes.root)
-            elsewhere = self._elsewhere(view, history, name, edits.__getitem__)
+            line = _line_at(view, history, name, edits.__getitem__)
         except OSError as error:
             log.warning("Every branch's runs count for now: %s", error)
             return _Found(Line(), [None], [])
-        unproven = revisions.passed_only(view, elsewhere)
+        unproven = revisions.passed_only(view, line.elsewhere)
         here = (number for number, cited in unproven if is_current(cited, scripts.__getitem__))
-        line = Line(elsewhere, frozenset(here))
+        line = replace(line, unproven=frozenset(here))
         # The same object each time, so that comparing lines costs nothing.
         self._last = line = self._last if line == self._last else line
         files = [
@@ -104,15 +106,24 @@ class Lines:
         ]
         return _Found(line, stamp, files)
 
-    @staticmethod
-    def _elsewhere(
-        view: View, history: GitHistory, name: str, hash_of: Callable[[str], str | None]
-    ) -> frozenset[int]:
-        known = revisions.known(view)
-        pairs = {(e.after.commit, e.commit) for e in known.values() if e.after and e.commit}
-        ancestry = history.ancestry(
-            {commit for each in known.values() for commit in each.commits},
-            {(first, second) for first, second in pairs if first},
-        )
-        first_run_at = partial(revisions.first_run_at, view)
-        return revisions_elsewhere(known, ancestry, name, hash_of, first_run_at)
+
+def _line_at(
+    view: View, history: GitHistory, name: str, hash_of: Callable[[str], str | None]
+) -> Line:
+    """What git decides. `name` is the working copy's, and `hash_of` reads its files."""
+    known = revisions.known(view)
+    pairs = {(e.after.commit, e.commit) for e in known.values() if e.after and e.commit}
+    ancestry = history.ancestry(
+        {commit for each in known.values() for commit in each.commits},
+        {(first, second) for first, second in pairs if first},
+    )
+    first_run_at = partial(revisions.first_run_at, view)
+    elsewhere = revisions_elsewhere(known, ancestry, name, hash_of, first_run_at)
+    edits = {
+        number: each.uncommitted
+        for number in elsewhere
+        if (each := known[number]).uncommitted and each.commit in ancestry.ancestors
+    }
+    passes = revisions.passed_too(view, edits, elsewhere)
+    committed = (each[:2] for each in passes if was_committed(edits[each[0]], each[2]))
+    return Line(elsewhere, committed=frozenset(committed))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 
 from qamem.domain.base import Value
-from qamem.domain.runs import Attempt, Uncommitted
+from qamem.domain.runs import Attempt, Scripts, Uncommitted
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 
@@ -62,10 +62,13 @@ class Line(Value, frozen=True):
 
     elsewhere: frozenset[int] = frozenset()  # revisions
     unproven: frozenset[int] = frozenset()  # sets of scripts that it has, and has not run
+    committed: frozenset[tuple[int, int]] = frozenset()  # a revision's scripts: see `was_committed`
 
     def believes(self, revision: int | None, passed_with: int | None) -> bool:
         """`passed_with` is the run's set of scripts, if it passed."""
-        return revision not in self.elsewhere or passed_with in self.unproven
+        if revision not in self.elsewhere or passed_with in self.unproven:
+            return True
+        return (revision, passed_with) in self.committed
 
 
 class Ancestry(Value, frozen=True):
@@ -116,6 +119,14 @@ def revisions_elsewhere(
         return not revision.is_known or is_own(number, revision)
 
     return frozenset(number for number, each in revisions.items() if not counts(number, each))
+
+
+def was_committed(edits: Uncommitted, scripts: Scripts) -> bool:
+    """For a pass of someone's edits on this history, with scripts that this history has run too.
+
+    If those scripts were among the edits, then the edits have reached it.
+    """
+    return any(f"/{edited}".endswith(f"/{path}") for edited in edits.files for path in scripts)
 
 
 def _own_branches(revisions: Collection[Revision], ancestry: Ancestry) -> set[str]:

@@ -239,6 +239,21 @@ def test_uncommitted_edits_in_a_worktree_count_there_alone(shop, tmp_path):
     assert (failing(shop), states(shop)) == (False, {"#pay": "trusted"})
 
 
+def test_a_pass_of_an_edited_script_counts_for_everyone_once_that_is_committed(shop, tmp_path):
+    git(shop.root, "worktree", "add", "-b", "agent", tmp_path / "agent")
+    shop.checkout = tmp_path / "agent"
+    with (shop.checkout / SPEC).open("a") as spec:
+        spec.write("// edited")
+    shop.operate("ingest", paths=[report_here(shop, shop.checkout, ok=True)])
+    commit(shop.checkout)
+    shop.checkout = shop.root
+    assert len(shop.call("memory_get_test_history")["runs"]) == 2
+    git(shop.root, "merge", "agent")
+    assert len(shop.call("memory_get_test_history")["runs"]) == 3
+    fails_in(shop, shop.root)
+    assert len(shop.call("memory_get_test_history")["runs"]) == 4
+
+
 def test_a_failure_goes_and_comes_back_with_the_edits_that_it_had(shop):
     shop.write("app.js", "an experiment")
     fails_in(shop, shop.root)
