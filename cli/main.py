@@ -21,7 +21,8 @@ from qamem.client.version import VERSION
 _KINDS = {"UsageError": "usage", "InputError": "input", "UnavailableError": "unavailable"}
 
 _TASKS = {
-    "Set up": "demo init capture mcp",
+    "Set up": "demo init capture",
+    "Serve an agent": "mcp wrap hook",
     "Remember": "run ingest discover",
     "Ask": "recall context tool ui",
     "Repair": "explain review verify",

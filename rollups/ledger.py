@@ -110,7 +110,10 @@ class Ledger:
         """The set, and the list of the wordings that its facts have this time."""
         by_id = dict(sorted({(fact.id, mark): fact for fact, mark in marks}.items()))
         members = [(*key, _weight(fact, key[1])) for key, fact in by_id.items()]
-        number, is_new = self._interner.put("mark_sets", b"", pack((case, listed, members)))
+        # Only a set's latest wordings are read, and each agent's words are wanted.
+        said = [fact.agent_words for fact in by_id.values() if isinstance(fact, LocatorFact)]
+        identity = case, listed, members, "".join(said)
+        number, is_new = self._interner.put("mark_sets", b"", pack(identity))
         if is_new:
             update = "UPDATE mark_sets SET case_id = ?, listed = ? WHERE id = ?"
             self._db.execute(update, (case and self._interner.case(case), listed, number))

@@ -131,7 +131,8 @@ CREATE TABLE session_reports (session TEXT, key TEXT, PRIMARY KEY (session, key)
 CREATE TABLE session_runs (alias TEXT, session TEXT, PRIMARY KEY (alias, session)) WITHOUT ROWID;
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY, at INTEGER NOT NULL, sequence TEXT, merit REAL NOT NULL,
-    verified INTEGER NOT NULL, consulted INTEGER NOT NULL, reused INTEGER NOT NULL
+    verified INTEGER NOT NULL, consulted INTEGER NOT NULL, reused INTEGER NOT NULL,
+    saved INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE episodes (session TEXT, episode TEXT, run TEXT, PRIMARY KEY (session, run)) WITHOUT ROWID;
 CREATE INDEX episodes_by_run ON episodes (episode, run);

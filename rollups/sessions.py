@@ -21,6 +21,7 @@ class SessionRow(NamedTuple):
     verified: bool
     consulted: bool
     reused: int
+    saved: int
 
     @classmethod
     def of(cls, weighed: WeighedSession) -> "SessionRow":
@@ -33,6 +34,7 @@ class SessionRow(NamedTuple):
             verified=bool(weighed.verified_by),
             consulted=session.consulted,
             reused=len(session.reused),
+            saved=sum(call.from_memory for call in session.calls),
         )
 
 
@@ -89,7 +91,7 @@ def _replace(view: View, ledger: Ledger, session: str) -> None:
     weighed = weighed_session(view, session)
     if weighed is None:
         return
-    db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", SessionRow.of(weighed))
+    db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", SessionRow.of(weighed))
     if episode := weighed.episode:
         for run in filter(None, map(view.run, weighed.verified_by)):
             db.execute("INSERT INTO episodes VALUES (?, ?, ?)", (session, episode.id, run.id))

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -54,5 +55,8 @@ def deliver(app: App) -> None:
 def show_spool(app: App) -> None:
     """Tell the reporter and the plugin where to write: nowhere, if writing is off."""
     root = app.memory.root
-    folder = str(spool.create(root)) if spool.is_writing_enabled(root) else None
+    is_wanted = (
+        injection.ONLY_WITH_A_STORE not in os.environ or spool.folder_of(root).parent.exists()
+    )
+    folder = str(spool.create(root)) if is_wanted and spool.is_writing_enabled(root) else None
     output.json_value({"folder": folder, "checkout": app.memory.checkout})

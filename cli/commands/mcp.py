@@ -7,21 +7,31 @@ from qamem.client import CallError, Memory
 
 
 @click.command()
+@click.option("--brief", is_flag=True, help="Five tools, described briefly, that reply in lines.")
 @pass_app
-def command(app: App) -> None:
+def command(app: App, brief: bool) -> None:
     """Serve the tools to an agent, over MCP on standard input and output."""
     import asyncio
     import contextlib
+    import functools
     import logging
     import uuid
 
     from mcp.server.stdio import stdio_server
 
+    from qamem.daemon.server.code_files import CodeFiles
     from qamem.daemon.server.mcp_server import build_server
 
     logging.basicConfig(format="qamem mcp: %(message)s")
     memory = Memory(app.workspace, session=uuid.uuid4().hex, transport="mcp")
-    server = build_server(memory.tools, lambda _, name, arguments: memory.call(name, **arguments))
+    files = CodeFiles(memory.checkout)
+    if brief:
+        from qamem.daemon.server.brief import INSTRUCTIONS, answer, list_tools
+
+        reply = functools.partial(answer, memory.call, files)
+        server = build_server(list_tools, lambda _, *call: reply(*call), INSTRUCTIONS)
+    else:
+        server = build_server(memory.tools, lambda _, name, given: memory.call(name, **given))
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
@@ -30,5 +40,6 @@ def command(app: App) -> None:
     try:
         asyncio.run(serve())
     finally:
+        files.close()
         with contextlib.suppress(CallError):
             memory.end_session()

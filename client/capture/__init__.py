@@ -5,6 +5,7 @@ in JavaScript and Python and moves far less than either client's private modules
 on it adds no frame to a stack, so errors and step locations stay as they were.
 
     reporter.cjs, worker.cjs | plugin.py    what the runner knows: the test, and how it ended
+    attempt.cjs                             the same, from a worker that has no reporter
     tap.cjs                  | tap.py       the calls and navigations of one connection
     redaction.cjs            | redaction.py what must not reach the disk
     recording.cjs            | recording.py one attempt's events, and the scripts on its stacks

@@ -44,7 +44,7 @@ class CaseMemory:
 
     def stable_locators(self) -> list[Belief]:
         beliefs = self._reader.judge_all(list(self._best("stable_locator")))
-        return policy.offered(filter(policy.is_recalled, beliefs))
+        return policy.offered(each for each in beliefs if each.learning.proven)
 
     def fragile_steps(self) -> list[Fragile]:
         steps: dict[tuple[str | None, str], Fragile] = {}

@@ -24,8 +24,11 @@ _MAX_ERROR_CHARACTERS = 2000
 
 def build_server(
     list_tools: Callable[[], list[dict[str, Any]]],
-    call_tool: Callable[[Context, str, dict[str, Any]], dict[str, Any]],
+    call_tool: Callable[[Context, str, dict[str, Any]], dict[str, Any] | str],
+    instructions: str = PROMPT,
 ) -> Server[Any]:
+    """A result is sent as JSON, unless it is text already."""
+
     async def on_list_tools(
         context: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
@@ -37,7 +40,8 @@ def build_server(
 
     def answer(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = capped(call_tool(context, params.name, params.arguments or {})), False
+            result = call_tool(context, params.name, params.arguments or {})
+            text, failed = result if isinstance(result, str) else capped(result), False
         except (CallError, QamemError) as error:
             message = str(error)[:_MAX_ERROR_CHARACTERS]
             text, failed = json.dumps({"error": {"message": message}}), True
@@ -53,7 +57,7 @@ def build_server(
     return Server(
         "qamem",
         version=VERSION,
-        instructions=PROMPT,
+        instructions=instructions,
         on_list_tools=on_list_tools,
         on_call_tool=on_call_tool,
     )

@@ -11,6 +11,7 @@ from qamem.domain.learning import policy
 from qamem.domain.learning.learnings import Learning
 from qamem.domain.learning.policy import State
 from qamem.domain.learning.sessions import WeighedSession
+from qamem.domain.records import Session
 from qamem.domain.runs import Run
 from qamem.rollups import View, lookups
 from qamem.rollups.sessions import SessionRow, all_sessions, weighed_session
@@ -44,6 +45,7 @@ class GraphSummary(Struct):
     consulting_sessions: int
     reusing_sessions: int
     verified_sessions: int
+    lookups_saved: int  # actions on a locator that memory gave, with no look at the page
     runs: int
 
 
@@ -82,7 +84,15 @@ def summary_of(view: View, sessions: list[SessionRow]) -> GraphSummary:
         consulting_sessions=consulting,
         reusing_sessions=sum(session.reused > 0 for session in sessions),
         verified_sessions=sum(bool(session.verified) for session in sessions),
+        lookups_saved=sum(session.saved for session in sessions),
         runs=view.run_count(),
+    )
+
+
+def _label_of(session: Session) -> str:
+    saved = sum(call.from_memory for call in session.calls)
+    return session.goal or "An agent's session" + (
+        f", with look-ups saved: {saved}" if saved else ""
     )
 
 
@@ -112,7 +122,7 @@ class _GraphBuilder:
 
     def add_session(self, weighed: WeighedSession) -> None:
         report = weighed.session
-        session = self._node(report.session, "session", report.goal or "An MCP connection")
+        session = self._node(report.session, "session", _label_of(report))
         for run in filter(None, map(self._view.run, weighed.verified_by)):
             self._link(self._run(run), session, "verifies")
         if episode := weighed.episode:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from qamem.daemon.assist.lines import recall_block
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.rows import Scoped
 from qamem.daemon.recall import attempts
@@ -39,6 +40,7 @@ class RecallArguments(Arguments):
     limit: Limit = 5
     include_unverified: Annotated[bool, described("Also notes that no run bears out.")] = False
     as_of: Annotated[str | None, described("Answer as of this commit or tag.")] = None
+    brief: Annotated[bool, described("Make `context` one short line for each element.")] = False
 
 
 class Item(Scoped):
@@ -83,14 +85,14 @@ def memory_recall(call: Call, arguments: RecallArguments) -> Recalled:
     reason = "error"
     try:
         answer = search(call, arguments)
-        reply = reply_to(call, answer)
+        reply = reply_to(call, answer, arguments.brief)
         reason = reply.reason
     finally:
         _log(call, answer, reason, time.perf_counter() - started)
     return reply
 
 
-def reply_to(call: Call, answer: Answer) -> Recalled:
+def reply_to(call: Call, answer: Answer, brief: bool = False) -> Recalled:
     """An answer, as far as the caller's switches let an agent see it."""
     withheld = call.switches.shadow or not call.switches.recall
     given: Reason = "shadow" if call.switches.shadow else answer.reason
@@ -100,7 +102,9 @@ def reply_to(call: Call, answer: Answer) -> Recalled:
         for item in items
         for line in (_line(item), *(_line(each, "also") for each in item.also))
     )
-    context = wrap(lines, _CONTEXT_LIMIT) if items else ""
+    context = (
+        "" if not items else recall_block(answer.ranked) if brief else wrap(lines, _CONTEXT_LIMIT)
+    )
     return Recalled(items, answer.mode, given, list(answer.degraded), context)
 
 
@@ -146,6 +150,7 @@ def _item(ranked: Ranked) -> Item:
     projects, parameters = ranked.scope["projects"], ranked.scope["parameters"]
     warnings = [
         "" if belief.grounded else "UNVERIFIED: no run bears this note out",
+        "OBSERVED: an agent used it, and no test has proved it" * ranked.scope["observed"],
         _STALE.get(belief.freshness, ""),
         "CONTRADICTED: it has failed since it last held" if belief.failing else "",
         projects and f"PROJECTS: {projects}",
@@ -164,7 +169,7 @@ def _item(ranked: Ranked) -> Item:
         contradiction_count=belief.contradictions,
         state=policy.state_of(belief),
         stale=belief.stale,
-        verified=belief.grounded,
+        verified=belief.grounded and not ranked.scope["observed"],
         evidence=belief.evidence,
         warnings=[warning for warning in warnings if warning],
         old_locator=fact.old_locator if isinstance(fact, RepairFact) else msgspec.UNSET,

@@ -85,7 +85,7 @@ def _subject(fact: Fact) -> str:
         case LocatorFact():
             role = fact.described[0]
             noun = _ROLES.get(role, role) or _ACTED_ON.get(fact.action or "", "")
-            return _once(_named(fact.locator, _label(fact.element)), noun)
+            return _once(_named(fact.locator, _label(fact.element)), noun, fact.agent_words)
         case AssertionFact():
             check = _CHECKS.get(fact.matcher) or spelled_out(fact.matcher).removeprefix("to ")
             negation = "not " if fact.negated else ""

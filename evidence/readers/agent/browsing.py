@@ -6,6 +6,7 @@ that was given, so whatever may have moved the page unseen makes it unknown unti
 
 import re
 from collections.abc import Collection, Hashable
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, cast
@@ -47,6 +48,7 @@ class Browsing:
         self.url: str | None = None
         self._snapshot: str | None = None
         self._has_looked = False
+        self._knows_all_typed = True
         self._tab = 0
         self._clock = 0
         self._origins: dict[str, None] = {}
@@ -63,6 +65,8 @@ class Browsing:
         self._began = self._began if self._calls else at
         if len(self._values) < _MOST_VALUES:
             self._values |= reply.typed
+        if exchange.verb.startswith("run_code") and not exchange.arguments.get("code"):
+            self._knows_all_typed = False  # so any heading from now on may repeat a value
         used = [] if reply.error else [each.locator for each in targets if each.locator]
         turn = Turn(used, reply.missed, reply.error, self._has_looked)
         before = self._now()
@@ -90,12 +94,13 @@ class Browsing:
         """The name of the page that it is on. `origins` are those on which tests have run."""
         return Timeline((), "replied", base_url=_APP).page(self._placed(self.url, origins))
 
-    def take(self, origins: Collection[str]) -> Draft | None:
-        """What has happened since the last one was taken."""
-        calls, self._calls = self._calls, []
-        if not calls:
-            return None
+    def taken(self) -> "Browsing":
+        """A copy with all that was waiting, which this one no longer has."""
+        taken = copy(self)
+        self._calls, self._values, self._origins = [], {**self._values}, {**self._origins}
+        return taken
 
+    def draft(self, origins: Collection[str]) -> Draft:
         def placed(moment: Moment) -> Moment:
             url = self._placed(moment.url, origins)
             # Another site's pages are no part of the project. Only the way through them is kept.
@@ -111,7 +116,9 @@ class Browsing:
             target = self._placed(call.target, origins)
             return replace(call, before=before, after=after, target=target, element=element)
 
-        timeline = Timeline([*map(on_the_app, calls)], "replied", base_url=_APP, screens=_Screens())
+        timeline = Timeline(
+            [*map(on_the_app, self._calls)], "replied", base_url=_APP, screens=_Screens()
+        )
         attempt = Observation(source="agent", case=BROWSING, at=self._began)
         draft = Draft()
         draft.add(attempt, timeline, self._values)
@@ -121,7 +128,7 @@ class Browsing:
 
     def _now(self) -> Moment:
         self._clock += 1
-        return Moment(self._clock, self.url, self._snapshot)
+        return Moment(self._clock, self.url, self._snapshot if self._knows_all_typed else None)
 
     def _follow(self, exchange: Exchange, reply: Reply) -> None:
         url = self.url
