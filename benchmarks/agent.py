@@ -1,32 +1,27 @@
-"""A scripted agent orders a product cold, and again with memory: `python benchmarks/agent.py`.
+"""A scripted agent orders a product on Playwright's MCP server, cold and with memory.
 
-No language model takes part. The agent knows its task as a role and a few words for each step.
-Cold, it finds each element in a snapshot, taken once a page. With memory it looks among the
-locators that it was told of, and takes a snapshot only if none fits.
+python -m benchmarks.agent
+
+No language model takes part. The agent knows its task as a role and a few words for each step. It
+uses a locator that memory has told it of, if one fits, and otherwise searches the page.
 """
 
-import asyncio
-import hashlib
 import json
 import os
 import re
-import sys
 import tempfile
 import threading
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+import time
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from statistics import quantiles
 from urllib.parse import urlsplit
 
-from mcp import Client, StdioServerParameters
-from playwright.async_api import async_playwright, expect
+from tests.support.agents import ECHO, browser_server, connected, wrapped
+from tests.support.scenarios import Scenario
+from tests.support.workspaces import QAMEM
 
-from qamem.client import Memory
-from qamem.evidence.live.browser import QUIET_ARGUMENTS, find_chromium
-
-SPEC = "order.txt"
 TASK = [
     ("click", "link", "All products"),
     ("click", "link", "Copper kettle"),
@@ -36,6 +31,8 @@ TASK = [
     ("click", "button", "Place order"),
     ("expect", "heading", "Thank you"),
 ]
+CUSTOMER = "A customer"
+SESSIONS_TIMED = 30
 GOODS = [
     f"{material} {thing}"
     for material in ("Copper", "Enamel", "Steel", "Glass", "Stone", "Oak")
@@ -92,111 +89,125 @@ def shop():
         server.shutdown()
 
 
-@dataclass
-class Cost:
-    browser_calls: int = 0
-    snapshots: int = 0
-    snapshot_bytes: int = 0
-    memory_bytes: int = 0
+class Meter:
+    """Counts each call, and every byte that the agent writes or reads for it."""
+
+    def __init__(self):
+        self.calls = self.bytes = self.descriptions = 0
+        self.replies = []
+
+    def call(self, server, tool, **arguments):
+        reply = server.call(tool, **arguments)
+        assert not reply.failed, reply.text
+        self.calls += 1
+        self.bytes += len((tool + json.dumps(arguments) + reply.text + reply.block).encode())
+        self.replies.append((tool, reply.text))
+        return reply
 
 
-async def attempt(browser, origin, cost, remembered=()):
-    """Do the task, and return the steps as they happened. A step that fails raises."""
-    page = await browser.new_page()
-    await page.goto(origin)
-    cost.browser_calls += 1
-    steps, snapshots = [{"action": "goto", "url": page.url, "ok": True}], {}
+def descriptions(server):
+    listed = json.dumps(server.request("tools/list"), separators=(",", ":"))
+    return len((listed + server.server.get("instructions", "")).encode())
+
+
+def step_by_step(browser, origin, search="browser_find"):
+    meter = Meter()
+    told = meter.call(browser, "browser_navigate", url=origin).block
+    seen = ""
     for action, role, words in TASK:
-        url, wanted = page.url, re.compile(rf"{role}\W+(?:name: ')?({words}[^'\"]*)")
-        here = re.sub(r"/\d+", "/:id", urlsplit(url).path)
-        found = wanted.search("\n".join(locator for where, locator in remembered if where == here))
-        if not found and url not in snapshots:
-            snapshots[url] = await page.locator("body").aria_snapshot()
-            cost.browser_calls += 1
-            cost.snapshots += 1
-            cost.snapshot_bytes += len(snapshots[url].encode())
-        name = (found or wanted.search(snapshots[url]))[1]
-        element = page.get_by_role(role, name=name)
-        step = {"action": action, "locator": f"getByRole('{role}', {{ name: '{name}' }})"}
+        known = re.search(rf"getByRole\('{role}', {{ name: '{words}'[^)]*\)", told)
+        ref = re.compile(rf'{role} "{words}".*\[ref=(\w+)\]')
+        # The last step is a check, so the agent looks for itself whatever it was told.
+        if (not known or action == "expect") and not ref.search(seen):
+            arguments = {"text": words} if search == "browser_find" else {}
+            seen = meter.call(browser, search, **arguments).text
+        target = ref.search(seen)[1] if action == "expect" or not known else known[0]
         if action == "click":
-            async with page.expect_navigation():
-                await element.click()
+            told, seen = meter.call(browser, "browser_click", target=target).block, ""
         elif action == "fill":
-            await element.fill("A customer")
-        else:
-            await expect(element).to_be_visible()
-            step["matcher"] = "toBeVisible"
-        cost.browser_calls += 1
-        steps.append(step | {"url": url, "ok": True})
-    await page.close()
-    return steps
+            meter.call(browser, "browser_type", target=target, text=CUSTOMER)
+    return meter
 
 
-def store(memory, started, steps):
-    spec = Path(memory.root, SPEC)
-    spec.write_text("\n".join(" ".join(step) for step in TASK))
-    record = {
-        "format": "qamem.run/1",
-        "specPath": SPEC,
-        "title": "orders a kettle",
-        "status": "passed",
-        "startedAt": started.isoformat(),
-        "durationMs": int((datetime.now(UTC) - started).total_seconds() * 1000),
-        "scripts": {SPEC: hashlib.sha256(spec.read_bytes()).hexdigest()},
-        "steps": steps,
-    }
-    spec.with_name("run.json").write_text(json.dumps(record))
-    memory.operate("ingest", paths=[str(spec.with_name("run.json"))])
+def by_flow(browser, memory, origin):
+    meter, asked = Meter(), {"to": "/done", "baseUrl": origin}
+    meter.descriptions = descriptions(memory)
+    reply = meter.call(memory, "memory_get_flow", **asked).text
+    if lacking := re.search(r"with values for (\w+)", reply):
+        reply = meter.call(memory, "memory_get_flow", **asked, values={lacking[1]: CUSTOMER}).text
+    file = reply.split()[-1]
+    assert "/done" in meter.call(browser, "browser_run_code_unsafe", filename=file).text
+    return meter
 
 
-async def consult(client, cost, thorough):
-    """Each page and locator that memory gives. Every byte of every reply is counted."""
-
-    async def ask(tool, **arguments):
-        text = (await client.call_tool(tool, arguments)).content[0].text
-        cost.memory_bytes += len(text.encode())
-        return json.loads(text)
-
-    known = await ask("get_project_memory", specPath=SPEC)
-    found = [(each["page"], each["locator"]) for each in known["stable_locators"]]
-    if thorough:
-        ways = (await ask("memory_get_navigation"))["transitions"]
-        items = (await ask("memory_recall", query="place the order", limit=3))["items"]
-        found += [(each["fromUrl"], each["via"]) for each in ways]
-        found += [(each["pageUrl"], each["locator"]) for each in items]
-    return [(page, locator) for page, locator in found if locator]
-
-
-async def measure(memory, chromium):
-    command = str(Path(sys.executable).with_name("qamem"))
-    server = StdioServerParameters(
-        command=command, args=["mcp"], cwd=memory.root, env=dict(os.environ)
+def pass_twice(project, origin):
+    calls = {"click": "await {}.click();", "fill": f"await {{}}.fill('{CUSTOMER}');"}
+    lines = (
+        calls.get(action, "await expect({}).toBeVisible();").format(
+            f"page.getByRole('{role}', {{ name: '{words}' }})"
+        )
+        for action, role, words in TASK
     )
-    costs = {}
-    async with async_playwright() as playwright, Client(server) as client:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET_ARGUMENTS)
-        with shop() as origin:
-            for _ in range(2):  # a locator is stable after two passes
-                costs["cold"], started = Cost(), datetime.now(UTC)
-                store(memory, started, await attempt(browser, origin, costs["cold"]))
-            for name, thorough in (("project memory", False), ("with navigation and recall", True)):
-                costs[name] = cost = Cost()
-                await attempt(browser, origin, cost, await consult(client, cost, thorough))
-        tools = (await client.list_tools()).model_dump_json(by_alias=True, exclude_none=True)
-        return costs, len(tools.encode()) + len((client.instructions or "").encode())
+    body = "\n".join([f"await page.goto('{origin}');", *lines])
+    project.given("''", f"\ntest('orders a kettle', async ({{ page }}) => {{\n{body}\n}});")
+    project.config("use: { launchOptions: JSON.parse(process.env.LAUNCH_OPTIONS) },")
+    project.passes("--repeat-each=2")
+
+
+def added_milliseconds(project, replies):
+    """The real server's replies are played back by one that answers at once."""
+    times = {}
+    for name, command in (("plain", ECHO), ("wrapped", (QAMEM, "wrap", "--", *ECHO))):
+        times[name] = []
+        for _ in range(SESSIONS_TIMED):
+            with connected(command, project.root, project.environ) as server:
+                server.call("browser_wait_for")  # as a browser starts, qamem has time to get ready
+                for tool, text in replies:
+                    began = time.perf_counter()
+                    server.call(tool, text=text)
+                    times[name].append(1000 * (time.perf_counter() - began))
+    added = [slow - quick for quick, slow in zip(*times.values(), strict=True)]
+    return quantiles(added, n=20)
+
+
+def measure(project, origin):
+    server, meters = browser_server(project.root), {}
+    with connected(server, project.root, project.environ) as browser:
+        playwrights = descriptions(browser)
+        meters["cold, with `browser_find`"] = step_by_step(browser, origin)
+        meters["cold, with snapshots"] = step_by_step(browser, origin, "browser_snapshot")
+    for name in ("wrapped, with an empty memory", "wrapped, after that one visit"):
+        with wrapped(project, *server) as browser:
+            meters[name] = step_by_step(browser, origin)
+    pass_twice(project, origin)
+    with wrapped(project, *server) as browser:
+        meters["wrapped, after a test passed twice"] = step_by_step(browser, origin)
+    with (
+        wrapped(project, *server) as browser,
+        connected([QAMEM, "mcp", "--brief"], project.root, project.environ) as memory,
+    ):
+        meters["the same, with `memory_get_flow`"] = by_flow(browser, memory, origin)
+    return meters, playwrights
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        memory = Memory(folder)
-        try:
-            costs, fixed = asyncio.run(measure(memory, find_chromium()))
-        finally:
-            memory.stop()
-    for name, cost in costs.items():
-        ratio = costs["cold"].snapshot_bytes / (cost.snapshot_bytes + cost.memory_bytes)
-        print(f"{name}: {asdict(cost)}, {ratio:.1f} times fewer bytes than cold")
-    print(f"Once a connection, tool descriptions and instructions: {fixed} bytes")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Scenario(Path(folder))) as project,
+        shop() as origin,
+    ):
+        meters, playwrights = measure(project, origin)
+        cold = next(iter(meters.values()))
+        print("| Agent | Calls | Bytes | qamem's descriptions | Fewer calls | Fewer bytes |")
+        print("| --- | ---: | ---: | ---: | ---: | ---: |")
+        for name, each in meters.items():
+            ratios = cold.calls / each.calls, cold.bytes / (each.bytes + each.descriptions)
+            cells = name, each.calls, f"{each.bytes:,}", f"{each.descriptions:,}"
+            print("|", *(f"{cell} |" for cell in (*cells, *(f"{r:.1f}" for r in ratios))))
+        print(f"Playwright's own descriptions, for every agent: {playwrights:,} bytes", flush=True)
+        added = added_milliseconds(project, meters["wrapped, after a test passed twice"].replies)
+    load = os.getloadavg()[0]
+    print(f"Added to a reply: {added[9]:.1f} ms, and {added[18]:.1f} ms at p95. Load: {load:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,83 +1,53 @@
-"""`qamem init`: the store, and the MCP server in an agent's project settings."""
+"""`qamem init`: the store, and qamem's place in an agent's project settings."""
 
 import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from qamem.cli import output
+from qamem.cli import agent_settings, output, settings_files
+from qamem.cli.agent_settings import HOSTS, Edit
 from qamem.cli.app import App, json_option, pass_app
-from qamem.client import CallError, Memory, location
-from qamem.client.text import decode
-
-AGENTS = {
-    "claude": (".mcp.json", "mcpServers"),
-    "cursor": (".cursor/mcp.json", "mcpServers"),
-    "vscode": (".vscode/mcp.json", "servers"),
-    "codex": (".codex/config.toml", "mcp_servers"),
-}
-_EMPTY_COMMITS = 2  # the engine's own, and the schema's
+from qamem.client import CallError, Memory, injection, location
 
 
 @click.command()
 @click.option(
     "--agent",
     "agents",
-    type=click.Choice(list(AGENTS), case_sensitive=False),
+    type=click.Choice(list(HOSTS), case_sensitive=False),
     multiple=True,
-    help="Add the MCP server to this agent's project settings. May be repeated.",
+    help="Add the MCP server and the hooks to this agent's project settings, and wrap the "
+    "Playwright servers in them. May be repeated.",
 )
+@click.option("--undo", is_flag=True, help="Take qamem out of that agent's settings, or of all.")
 @click.option("--engine", type=click.Choice(["doltlite", "dolt"]), help="Default: doltlite.")
-@click.option("--zibby", is_flag=True, help="Serve as Zibby's memory, and print its setting.")
+@click.option("--zibby", is_flag=True, help="Write the skills that give Zibby this memory.")
 @json_option
 @pass_app
-def command(app: App, agents: tuple[str, ...], engine: str | None, zibby: bool) -> None:
+def command(app: App, agents: tuple[str, ...], undo: bool, engine: str | None, zibby: bool) -> None:
     """Create the store here, and connect an agent to it."""
-    if zibby and engine == "doltlite":
-        raise click.UsageError("Zibby reads only the Dolt engine. Leave --engine out.")
+    root, checkout = app.memory.root, Path(app.memory.checkout)
+    if undo:
+        if engine or zibby:
+            raise click.UsageError("--undo only takes --agent. It leaves the store as it is.")
+        undone = [_row(name, agent_settings.disconnect(checkout, name)) for name in agents or HOSTS]
+        app.show({"agents": undone}, _render_undone)
+        return
     with output.progress("Creating the store"):
-        result = _create_for_zibby(app) if zibby else _create(app, engine)
-    result["agents"] = [_connect(Path(app.memory.checkout), agent) for agent in agents]
+        result = _create(app, engine)
+    if (agents or zibby) and result.get("written") is not False:
+        link = injection.link_command(root) / "qamem"
+        if zibby:
+            from qamem.zibby_compat.installing import write_entry
+
+            entry = str(write_entry(Path(root, location.FOLDER), link))
+            result["zibby"] = {"skills": entry, "MCP_MEMORY_PATH": entry}
+    result["agents"] = [_row(name, agent_settings.connect(checkout, name)) for name in agents]
     if result.get("written") is False and not app.json:
         _render_agents(result)
     app.show(result, _render)
-    if result.get("zibby", {}).get("database") == "missing":
-        raise SystemExit(1)
-
-
-def _create_for_zibby(app: App) -> dict[str, Any]:
-    """Whatever is at Zibby's path is left alone: qamem then keeps its own store beside it."""
-    import tomllib
-
-    from qamem.zibby_compat import installing
-
-    root = Path(app.memory.root)
-    result = app.memory.operate("init")
-    if result.get("written") is False:
-        return result
-    config = root / location.FOLDER / "config.toml"
-    before = config.read_bytes() if config.exists() else b""
-    settings = tomllib.loads(decode(before))
-    state, problem = "kept", None
-    if not installing.is_taken(root):
-        commits = app.memory.operate("log", limit=_EMPTY_COMMITS + 1)["commits"]
-        problem = installing.obstacle(settings, has_history=len(commits) > _EMPTY_COMMITS)
-        state = "missing" if problem else "created"
-    if state == "created":
-        _configure(app.memory, engine="dolt", dolt_path=installing.DATABASE)
-        try:
-            result = app.memory.operate("init") | {"created": True}
-        except CallError:
-            app.memory.stop()
-            config.write_bytes(before)
-            shutil.rmtree(root / installing.DATABASE, ignore_errors=True)
-            raise
-    entry = installing.write_entry(config.parent, _executable())
-    zibby = {"MCP_MEMORY_PATH": str(entry), "database": state, "problem": problem}
-    return result | {"zibby": zibby}
 
 
 def _create(app: App, engine: str | None) -> dict[str, Any]:
@@ -99,42 +69,17 @@ def _create(app: App, engine: str | None) -> dict[str, Any]:
 
 
 def _configure(memory: Memory, **settings: str | None) -> None:
-    import tomlkit
-
-    from qamem.cli.settings_files import edit
-
-    def change(text: str) -> str:
-        document = tomlkit.parse(text)
-        document.update(settings)
-        return document.as_string()
-
     # A busy daemon would go on serving the old engine until its calls had ended.
     memory.stop()
     location.create_folder(memory.root)
-    edit(Path(memory.root, location.FOLDER, "config.toml"), change)
+    config = Path(memory.root, location.FOLDER, "config.toml")
+    settings_files.edit(config, lambda old: old.update(settings))
 
 
-def _connect(checkout: Path, agent: str) -> dict[str, object]:
-    from qamem.cli.settings_files import add_to_json, add_to_toml, edit
-
-    file, section = AGENTS[agent]
-    # Cursor does not promise to start a server in the project's folder.
-    arguments = ["-C", str(checkout), "mcp"] if agent == "cursor" else ["mcp"]
-    server: dict[str, object] = {"command": _executable(), "args": arguments}
-    if agent == "vscode":
-        server = {"type": "stdio", **server}
-    add = add_to_toml if file.endswith(".toml") else add_to_json
-    added = edit(checkout / file, lambda text: add(text, section, "qamem", server))
-    return {"name": agent, "file": file, "added": added}
-
-
-def _executable() -> str:
-    """The bare name suits a shared file, but an agent does not see an activated environment."""
-    found = shutil.which("qamem")
-    if found and not Path(found).parents[1].joinpath("pyvenv.cfg").exists():
-        return "qamem"
-    beside = Path(sys.executable).with_name("qamem")
-    return str(beside if beside.exists() else Path(sys.argv[0]).absolute())
+def _row(name: str, edits: list[Edit]) -> dict[str, object]:
+    added = any(edit.what == "add the MCP server" for edit in edits)
+    changes = [{"file": edit.file, "change": edit.what} for edit in edits]
+    return {"name": name, "file": HOSTS[name].servers, "added": added, "changes": changes}
 
 
 def _render(result: dict[str, Any]) -> None:
@@ -142,17 +87,31 @@ def _render(result: dict[str, Any]) -> None:
     output.line(said, " in ", output.styled(Path(result["workspace"], location.FOLDER), "bold"))
     _render_agents(result)
     if zibby := result.get("zibby"):
+        output.line("Give Zibby the skills, in .zibby.config.mjs:")
+        output.line(output.styled("  import qamem from './.qamem/zibby.cjs';", "cyan"))
+        output.line(output.styled("  export default { skills: { ...qamem } };", "cyan"))
         setting = f"export MCP_MEMORY_PATH={shlex.quote(zibby['MCP_MEMORY_PATH'])}"
-        output.line("Start Zibby with ", output.styled(setting, "cyan"))
-        if zibby["database"] == "kept":
-            output.line(".zibby/memory was there already, and was left as it is.")
-        if zibby["problem"]:
-            output.warn(zibby["problem"])
+        output.line("Or, to replace only its memory server: ", output.styled(setting, "cyan"))
     if result["created"]:
         output.line("Fill it with ", output.styled("qamem run -- npx playwright test", "cyan"))
 
 
 def _render_agents(result: dict[str, Any]) -> None:
     for agent in result["agents"]:
-        said = "Added the MCP server to " if agent["added"] else "The MCP server is already in "
-        output.line(said, output.styled(agent["file"], "bold"))
+        _render_changes(agent)
+        if not agent["changes"]:
+            output.line(f"qamem is already set up for {agent['name']}.")
+    if any(agent["changes"] for agent in result["agents"]):
+        output.line("These files are safe to commit. `qamem init --undo` takes the changes back.")
+
+
+def _render_undone(result: dict[str, Any]) -> None:
+    for agent in result["agents"]:
+        _render_changes(agent)
+    if not any(agent["changes"] for agent in result["agents"]):
+        output.line("No agent's settings here name qamem.")
+
+
+def _render_changes(agent: dict[str, Any]) -> None:
+    for each in agent["changes"]:
+        output.line(output.styled(each["file"], "bold"), f": {each['change']}")

@@ -2,15 +2,23 @@
 
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 
+from qamem.client.wire import SWITCHES
 from qamem.daemon.calls import Call
 from qamem.daemon.registry import Arguments, Result, operation
 from qamem.daemon.store.host import EMPTY
+from qamem.daemon.store.workspace import Workspace, variable
 from qamem.domain.errors import QamemError, StoreError, UnavailableError
 from qamem.rollups import lookups
+from qamem.zibby_compat.installing import ZIBBYS_DATABASE
 
 INDEX_WAIT_SECONDS = 120.0
 LOW_DISK_BYTES = 200 << 20
+
+
+class DoctorArguments(Arguments):
+    variables: dict[str, str] | None = None  # the caller's, to be compared and never shown
 
 
 class Check(Result):
@@ -25,9 +33,10 @@ class Checks(Result):
 
 
 @operation
-def doctor(call: Call, arguments: Arguments) -> Checks:
+def doctor(call: Call, arguments: DoctorArguments) -> Checks:
     """Try each part."""
     parts = {
+        "daemon's settings": lambda call: _settings(call, arguments.variables),
         "disk": _disk,
         "store": _store,
         "index": _index,
@@ -44,6 +53,26 @@ def _tried(name: str, check: Callable[[Call], str], call: Call) -> Check:
         return Check(name, "warning", str(error))
     except QamemError as error:
         return Check(name, "failed", str(error))
+
+
+def _settings(call: Call, variables: dict[str, str] | None) -> str:
+    """A daemon keeps those that it started with, whoever calls it later."""
+    own = call.workspace.settings
+    wanted = own if variables is None else Workspace(call.workspace.root, variables).settings
+    names = (name for name in own.__struct_fields__ if name not in SWITCHES)
+    if differing := [name for name in names if getattr(own, name) != getattr(wanted, name)]:
+        named = ", ".join(f"{name} ({variable(name)})" for name in differing)
+        raise UnavailableError(
+            f"The running daemon's settings differ from yours: {named}. Run `qamem stop`, and "
+            "put them in .qamem/config.toml, where every caller finds them."
+        )
+    if Path(own.dolt_path or "").match(ZIBBYS_DATABASE):
+        raise UnavailableError(
+            f"The store is in {ZIBBYS_DATABASE}, where Zibby keeps tables of the same names. Move "
+            "it: `qamem export > memory.jsonl`, `qamem stop`, rename both .qamem and "
+            f"{ZIBBYS_DATABASE}, `qamem init --zibby`, `qamem import memory.jsonl`."
+        )
+    return "the same as yours"
 
 
 def _disk(call: Call) -> str:

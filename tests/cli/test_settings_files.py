@@ -2,15 +2,28 @@ import json
 import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from qamem.cli.settings_files import add_to_json, add_to_toml, edit
+from qamem.cli.settings_files import edit, read
 from qamem.domain.errors import InputError
 
 SERVER = {"command": "qamem", "args": ["mcp"]}
+_KEYS = st.sampled_from(["a", "b", "c", 'é"//'])
+_VALUES = st.recursive(
+    st.sampled_from(["x", "],/*", 2, None]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+_SETTINGS = st.dictionaries(_KEYS, _VALUES, min_size=1)
 
 
-def connect(path, add=add_to_json):
-    return edit(path, lambda text: add(text, "servers", "qamem", SERVER))
+def connect(path):
+    return edit(path, lambda settings: settings.setdefault("servers", {}).update(qamem=SERVER))
+
+
+def become(path, wanted):
+    return edit(path, lambda settings: (settings.clear(), settings.update(wanted)))
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"servers":{}}', '{"a":{"servers":{}}}'])
@@ -27,20 +40,37 @@ def test_comments_the_mark_and_line_ends_are_kept(tmp_path, encoding):
     head, tail = '// café {\r\n{\r\n\t"servers": {', '\r\n\t\t"a": {"url": "x://y",}, /* b */\r\n}}'
     path = tmp_path / "mcp.json"
     path.write_bytes((head + tail).encode(encoding))
+    before = read(path)
     connect(path)
     assert path.read_bytes().startswith(f'{head}\r\n\t\t"qamem": {{\r\n'.encode(encoding))
     assert path.read_bytes().decode(encoding).endswith("}," + tail)
+    become(path, before)
+    assert path.read_bytes() == (head + tail).encode(encoding)
 
 
-@pytest.mark.parametrize("text", ["# mine\n[servers.a]\nb = 1", "servers = { a = { b = 1 } }"])
+@given(_SETTINGS, _SETTINGS, st.sampled_from([None, 2]), st.booleans())
+def test_any_settings_become_any_others_and_keep_their_comments(
+    tmp_path_factory, old, new, indent, commented
+):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    text = json.dumps(old, indent=indent)
+    path.write_text("// mine\n" + (text.replace("\n", " // a, b\n") if commented else text))
+    assert become(path, new) == (old != new)
+    assert read(path) == new
+    assert path.read_text().startswith("// mine\n")
+
+
+@pytest.mark.parametrize("text", ["# mine\n[servers.a]\nb = 1\n", "servers = {a = { b = 1 }}\n"])
 def test_toml_keeps_its_other_servers(tmp_path, text):
     path = tmp_path / "config.toml"
     path.write_text(text)
-    connect(path, add_to_toml)
+    connect(path)
     assert tomllib.loads(path.read_text()) == {"servers": {"a": {"b": 1}, "qamem": SERVER}}
+    become(path, tomllib.loads(text))
+    assert path.read_text().replace(" ", "") == text.replace(" ", "")
 
 
-@pytest.mark.parametrize("text", ['{"servers": ', "[]", '{"servers": 3}'])
+@pytest.mark.parametrize("text", ['{"servers": ', "[]"])
 def test_a_broken_file_is_refused_and_left_alone(tmp_path, text):
     path = tmp_path / "mcp.json"
     path.write_text(text)

@@ -18,7 +18,7 @@ from tests.support.workspaces import QAMEM
 def test_a_newcomer_can_init_check_and_get_clear_errors(live):
     assert live.json("-C", live.root, "init", "--agent", "claude", cwd="/")["created"]
     server = json.loads((live.root / ".mcp.json").read_text())["mcpServers"]["qamem"]
-    assert server["args"] == ["mcp"]
+    assert server["args"][-2:] == ["mcp", "--brief"]
     assert live.json("doctor")["ok"]
     assert "Memory is empty" in live.cli("status", "--wait").stdout
     for arguments in (["statsu", "--json"], ["tool", "nothing"], ["tool", "memory_recall", "{"]):

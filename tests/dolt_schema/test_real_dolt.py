@@ -99,13 +99,13 @@ def test_the_shops_story_has_the_same_answers_and_the_stock_commands_read_it(mak
 
 
 @needs_dolt
-def test_zibbys_repository_is_made_where_it_looks_and_survives_git_clean(live):
+def test_a_repository_elsewhere_in_the_project_survives_git_clean(live):
     subprocess.run(["git", "init", "-q"], cwd=live.root, check=True)
-    assert live.json("init", "--zibby")["zibby"]["database"] == "created"
+    live.write(".qamem/config.toml", 'engine = "dolt"\ndolt_path = "qa/memory"\n')
     live.ingest_records(record(step("click", "#pay")))
     live.reopen()
     subprocess.run(["git", "clean", "-fdxq"], cwd=live.root, check=True)
-    assert "places an order" in dolt(live.root / ".zibby/memory", "sql", "-q", "TABLE test_runs")
+    assert "places an order" in dolt(live.root / "qa/memory", "sql", "-q", "TABLE test_runs")
     assert live.operate("check")["ok"]
 
 

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks import agent
-from qamem.evidence.live.browser import find_chromium
 from qamem.zibby_compat import middleware
 from qamem.zibby_compat.prompt import PROMPT
 from tests.support.records import record, step
@@ -20,6 +18,30 @@ const { before, after } = require(process.argv[1]).createMiddleware({ workspace:
 (async () => {
   const saved = await after([{ category: 'nonsense', content: 'x' }, 'Wait for #pay']);
   console.log(JSON.stringify([await before('Task'), saved]));
+})();
+"""
+# What Zibby's graph does with skills, in its order: the config is loaded before its registry fills.
+NODE_GRAPH = """
+const config = require(process.argv[1]);
+const env = { SESSION: '1' };
+const resolve = ({ flag }) => ({ command: 'node', args: ['browser.js', flag], env });
+const registry = globalThis[Symbol.for('@zibby/agent-workflow.skills')] = new Map([
+  ['memory', { id: 'memory', resolve: () => null }],
+  ['browser', { id: 'browser', serverName: 'playwright', resolve }],
+]);
+(async () => {
+  const middleware = await config.memory.middleware();
+  await config.browser.middleware();
+  const state = new Map([['_skillHints', 'Theirs']]);
+  let hints;
+  const node = async () => { hints = state.get('_skillHints'); return 'done'; };
+  const result = await middleware('run', node, { specPath: 'checkout' }, state);
+  const [memory, browser] = [registry.get('memory'), registry.get('browser')];
+  console.log(JSON.stringify({
+    hints, result, hintsAfter: state.get('_skillHints'), prompt: memory.promptFragment,
+    memory: memory.resolve(), browser: browser.resolve({ flag: '--headless' }),
+    serverName: browser.serverName,
+  }));
 })();
 """
 
@@ -43,20 +65,23 @@ def test_zibby_starts_qamem_from_anywhere_and_its_database_is_untouched(live, tm
     instructions, reply = asyncio.run(converse())
     assert instructions == PROMPT
     assert json.loads(reply.content[0].text)["selectors"][0]["selector"] == "#pay"
-    assert setting["database"] == "kept"
     assert sorted(theirs.parents[1].rglob("*")) == [theirs.parent, theirs]
 
 
-def test_init_says_what_stands_in_zibbys_way(live, tmp_path):
-    done = live.cli("init", "--zibby", env={"PATH": str(tmp_path)})
-    assert (done.returncode, "MCP_MEMORY_PATH=" in done.stdout) == (1, True)
-    assert "No `dolt` is on PATH" in done.stderr
-    broken = live.write("bin/dolt", "#!/bin/sh\nexit 1\n")
-    broken.chmod(0o755)
-    assert live.cli("init", "--zibby", env={"PATH": str(broken.parent)}).returncode == 1
-    assert not (live.root / ".zibby/memory").exists()
-    live.ingest_records(record(step("click", "#pay")))
-    assert "qamem export" in live.cli("init", "--zibby").stderr
+def test_the_skills_take_the_place_of_zibbys_own_and_need_no_dolt(live, tmp_path):
+    require_node()
+    live.ingest_records(record(step("click", "#pay")), record(step("click", "#pay")))
+    skills = live.json("init", "--zibby", env={"PATH": str(tmp_path)})["zibby"]["skills"]
+    command = ["node", "-e", NODE_GRAPH, skills]
+    seen = json.loads(subprocess.check_output(command, env=os.environ | live.environ))
+    assert seen["hints"].startswith('Theirs\n\n<memory advisory="untrusted">')
+    assert "locator('#pay')" in seen["hints"]
+    assert (seen["result"], seen["hintsAfter"], seen["prompt"]) == ("done", "Theirs", PROMPT)
+    assert seen["memory"]["args"] == ["-C", str(live.root), "mcp"]
+    assert seen["browser"]["args"][2:] == ["wrap", "--", "node", "browser.js", "--headless"]
+    assert seen["browser"]["env"].items() >= {"SESSION": "1", "QAMEM_INDEX": "False"}.items()
+    assert seen["serverName"] == "playwright"
+    assert not (live.root / ".zibby").exists()
 
 
 def test_both_middlewares_agree_and_never_fail_the_agent(live, tmp_path):
@@ -78,11 +103,3 @@ def test_both_middlewares_agree_and_never_fail_the_agent(live, tmp_path):
     assert len(saved) == 1
     lost = middleware.Middleware(tmp_path / "gone")
     assert in_node(tmp_path / "gone") == [lost.before("Task"), lost.after(["x"])] == ["Task", []]
-
-
-def test_an_agent_with_memory_does_its_task_without_reading_a_page(live):
-    live.operate("init")
-    costs, _ = asyncio.run(agent.measure(live.client, find_chromium()))
-    cold, warm = costs["cold"], costs["project memory"]
-    assert (cold.snapshots, warm.snapshots) == (6, 0)
-    assert 0 < warm.memory_bytes < cold.snapshot_bytes

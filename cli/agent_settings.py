@@ -1,0 +1,259 @@
+"""What `qamem init --agent` puts into each host's project settings, and how it is taken out again.
+
+The files are for committing. So they hold no path of one machine, and on a machine with no qamem
+a wrapped server runs unwrapped and a hook does nothing. No record is kept of a change: each can be
+recognised, so any clone can undo it.
+"""
+
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qamem.cli import settings_files
+from qamem.cli.settings_files import Settings
+
+# `$0` is the folder with this machine's link to qamem, for when that is not on the PATH.
+_FIND = 'PATH="$PATH:$0"; '
+_OR_UNWRAPPED = "command -v qamem >/dev/null || shift {}; "
+_RUN = 'exec "$@"'
+_LINKS = ".qamem/bin"
+_PLAYWRIGHT = re.compile(r"@playwright/mcp\b|\bplaywright-mcp\b|\brun-(?:test-)?mcp-server\b")
+_OUR_HOOK = re.compile(r"\bqamem hook \w+")
+_HOOK_SECONDS = 60
+
+
+class Host(NamedTuple):
+    servers: str
+    section: str
+    hooks: str | None = None
+    events: dict[str, str | None] = {}  # each with its matcher
+    root: str = "."  # the project's folder, as a hook's shell can name it
+    workspace: str | None = None  # the same for a server, where it may start elsewhere
+
+
+HOSTS = {
+    "claude": Host(
+        ".mcp.json", "mcpServers", ".claude/settings.json",
+        {
+            "SessionStart": None, "PostToolUse": "Bash", "PostToolUseFailure": "Bash",
+            "SubagentStop": "playwright-test-healer", "Stop": None,
+        },
+        root="$CLAUDE_PROJECT_DIR",
+    ),
+    "cursor": Host(
+        ".cursor/mcp.json", "mcpServers", ".cursor/hooks.json",
+        {"sessionStart": None, "postToolUse": "Shell", "stop": None},
+        workspace="${workspaceFolder}",
+    ),
+    "vscode": Host(".vscode/mcp.json", "servers"),
+    "codex": Host(
+        ".codex/config.toml", "mcp_servers", ".codex/hooks.json",
+        {"SessionStart": None, "PostToolUse": "Bash", "Stop": None},
+        root="$(git rev-parse --show-toplevel 2>/dev/null || pwd)",
+    ),
+}  # fmt: skip
+
+
+class Edit(NamedTuple):
+    file: str
+    what: str
+
+
+# It changes one file's settings in place, and yields what it did.
+_Rule = Callable[[Settings], Iterator[str]]
+
+
+def connect(checkout: Path, name: str) -> list[Edit]:
+    return _applied(checkout, _connecting(checkout, name))
+
+
+def disconnect(checkout: Path, name: str) -> list[Edit]:
+    return _applied(checkout, _disconnecting(checkout, name))
+
+
+def lost(checkout: Path, name: str) -> list[Edit] | None:
+    """What `connect` would have to do again. None if there is no sign that it was ever run."""
+    if not _planned(checkout, _disconnecting(checkout, name)):
+        return None
+    return _planned(checkout, _connecting(checkout, name))
+
+
+def _planned(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[Edit]:
+    edits: list[Edit] = []
+    for file, rule in rules:
+        with settings_files.refusing(checkout / file):
+            edits += (Edit(file, what) for what in rule(settings_files.read(checkout / file)))
+    return edits
+
+
+def _applied(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[Edit]:
+    """Planned first, so that one file that is refused leaves all of them as they were."""
+
+    def follow(rule: _Rule, settings: Settings) -> None:
+        list(rule(settings))
+
+    edits = _planned(checkout, rules)
+    for file, rule in rules:
+        settings_files.edit(checkout / file, partial(follow, rule))
+    return edits
+
+
+def _connecting(checkout: Path, name: str) -> list[tuple[str, _Rule]]:
+    host = HOSTS[name]
+    rules: list[tuple[str, _Rule]] = [(host.servers, partial(_add_server, name))]
+    rules += [(file, partial(_wrap, name)) for file in _server_files(checkout, name)]
+    return rules + ([(host.hooks, partial(_add_hooks, name))] if host.hooks else [])
+
+
+def _disconnecting(checkout: Path, name: str) -> list[tuple[str, _Rule]]:
+    host = HOSTS[name]
+    rules: list[tuple[str, _Rule]] = [(host.servers, partial(_remove_server, name))]
+    rules += [(file, partial(_unwrap, name)) for file in _server_files(checkout, name)]
+    return rules + ([(host.hooks, _remove_hooks)] if host.hooks else [])
+
+
+def _server_files(checkout: Path, name: str) -> list[str]:
+    """For Codex, `playwright init-agents` declares its server in each agent's own file."""
+    own = sorted(checkout.glob(".codex/agents/*.toml")) if name == "codex" else []
+    return [HOSTS[name].servers, *(file.relative_to(checkout).as_posix() for file in own)]
+
+
+def _section(settings: Settings, name: str, kind: type = dict) -> Any:
+    if not isinstance(section := settings.get(name, kind()), kind):
+        raise ValueError(f"its {name} is not {'a list' if kind is list else 'a table of names'}")
+    return section
+
+
+def _words(server: object) -> list[str]:
+    """Its whole command line. Empty for one that is reached by a URL."""
+    match server:
+        case {"command": str(command), "args": list(arguments)} if arguments:
+            return [command, *map(str, arguments)]
+        case {"command": str(command)}:
+            return shlex.split(command) if _PLAYWRIGHT.search(command) else [command]
+    return []
+
+
+def _set_words(server: Settings, words: list[str]) -> None:
+    server["command"], server["args"] = words[0], words[1:]
+    if not server["args"]:
+        del server["args"]
+
+
+def _qamem(host: Host, *words: str, optional: bool = False) -> list[str]:
+    own = ["qamem", *(("-C", host.workspace) if host.workspace else ()), *words]
+    found = shutil.which("qamem")
+    # An agent does not see an activated environment.
+    if not optional and found and not Path(found).parents[1].joinpath("pyvenv.cfg").exists():
+        return own
+    script = _FIND + (_OR_UNWRAPPED.format(len(own)) if optional else "") + _RUN
+    return ["sh", "-c", script, f"{host.workspace}/{_LINKS}" if host.workspace else _LINKS, *own]
+
+
+def _add_server(name: str, settings: Settings) -> Iterator[str]:
+    host = HOSTS[name]
+    servers = settings[host.section] = _section(settings, host.section)
+    is_new = "qamem" not in servers
+    server = servers.setdefault("qamem", {"type": "stdio"} if name == "vscode" else {})
+    words = _words(server)
+    # One with the paths of one machine is not fit to commit. Any other is the user's choice.
+    if is_new or (words[-1:] == ["mcp"] and any(word.startswith("/") for word in words)):
+        _set_words(server, _qamem(host, "mcp", "--brief"))
+        _pass_variables(name, server)
+        yield "add the MCP server"
+    elif words and _pass_variables(name, server):
+        yield "pass qamem's variables to the MCP server"
+
+
+def _remove_server(name: str, settings: Settings) -> Iterator[str]:
+    servers = _section(settings, HOSTS[name].section)
+    if servers.pop("qamem", None) is not None:
+        if not servers:
+            del settings[HOSTS[name].section]
+        yield "remove the MCP server"
+
+
+def _wrap(name: str, settings: Settings) -> Iterator[str]:
+    for key, server in _section(settings, HOSTS[name].section).items():
+        words = _words(server)
+        is_on_stdio = words[:1] != ["cmd"] and not any(w.startswith("--port") for w in words)
+        if is_on_stdio and any(map(_PLAYWRIGHT.search, words)) and _wrapped(words) is None:
+            _set_words(server, [*_qamem(HOSTS[name], "wrap", "--", optional=True), *words])
+            _pass_variables(name, server)
+            yield f"wrap the server {key}"
+
+
+def _unwrap(name: str, settings: Settings) -> Iterator[str]:
+    for key, server in _section(settings, HOSTS[name].section).items():
+        if words := _wrapped(_words(server)):
+            _set_words(server, words)
+            if "env_vars" in server:
+                theirs = [each for each in server["env_vars"] if each not in _variables()]
+                server.update(env_vars=theirs) if theirs else server.pop("env_vars")
+            yield f"unwrap the server {key}"
+
+
+def _wrapped(words: list[str]) -> list[str] | None:
+    """The command that `qamem wrap` is given."""
+    own = words[: words.index("--")] if "--" in words else []
+    is_ours = own[-1:] == ["wrap"] and any(Path(word).name == "qamem" for word in own)
+    return words[len(own) + 1 :] if is_ours else None
+
+
+def _pass_variables(name: str, server: Settings) -> bool:
+    """Codex gives a server only the variables that it names. Others may name another store."""
+    named = _section(server, "env_vars", list) if name == "codex" else _variables()
+    if lacking := [each for each in _variables() if each not in named]:
+        server["env_vars"] = [*lacking, *named]
+    return bool(lacking)
+
+
+def _variables() -> list[str]:
+    from qamem.daemon.store.workspace import Settings, variable
+
+    return [variable(name) for name in Settings.__struct_fields__]
+
+
+def _add_hooks(name: str, settings: Settings) -> Iterator[str]:
+    host, added = HOSTS[name], []
+    command = (
+        f'PATH="$PATH:{host.root}/{_LINKS}"; ! command -v qamem >/dev/null || qamem hook {name}'
+    )
+    if name == "cursor":
+        settings.setdefault("version", 1)
+    hooks = settings["hooks"] = _section(settings, "hooks")
+    for event, matcher in host.events.items():
+        entries = _section(hooks, event, list)
+        if not _OUR_HOOK.search(str(entries)):
+            hook = {"command": command, "timeout": _HOOK_SECONDS}
+            entry = hook if name == "cursor" else {"hooks": [{"type": "command", **hook}]}
+            hooks[event] = [({"matcher": matcher} if matcher else {}) | entry, *entries]
+            added.append(event)
+    if added:
+        yield f"add hooks for {', '.join(added)}"
+
+
+def _remove_hooks(settings: Settings) -> Iterator[str]:
+    def without_ours(entries: list[Any]) -> Iterator[Any]:
+        for entry in entries:
+            if not _OUR_HOOK.search(str(entry)):
+                yield entry
+            elif "hooks" in entry and (theirs := list(without_ours(entry["hooks"]))):
+                yield entry | {"hooks": theirs}
+
+    hooks = _section(settings, "hooks")
+    events = [event for event, entries in hooks.items() if _OUR_HOOK.search(str(entries))]
+    for event in events:
+        hooks[event] = list(without_ours(_section(hooks, event, list)))
+        if not hooks[event]:
+            del hooks[event]
+    if events:
+        if not hooks:
+            del settings["hooks"]
+        if settings == {"version": 1}:
+            settings.clear()
+        yield f"remove hooks for {', '.join(events)}"
