@@ -1,8 +1,9 @@
 """The versioned store: the one truth from which rollups and the index are rebuilt.
 
-`Store` commits records and reads history, through `tables` and `rows`. It reaches doltlite
-(`embedded`) or a Dolt server (`server`) only by the seam in `engine`. `remotes` shares a store,
-`transfer` and `exports` move one, `redaction` purges one, and `checking` verifies one.
+`Store` commits records and reads history, through `tables`, `rows` and `reading`. It reaches
+doltlite (`embedded`) or a Dolt server (`server`) only by the seam in `engine`. `remotes` and
+`sending` share a store, `transfer` and `exports` move one, `redaction` purges one, and `checking`
+verifies one.
 """
 
 from qamem.dolt_schema.engine import Commit, EngineSettings
