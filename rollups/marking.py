@@ -10,7 +10,7 @@ from any other counts only where git shows that the failure's commit led to the 
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from qamem.domain.diagnosis.history import history_sightings
@@ -52,7 +52,7 @@ class Marker:
         self._interner = interner
         self._tree_of = tree_of
         self._by_shape: dict[int, list[Citation]] = {}
-        self._revision = cache(self._read_revision)
+        self._revision = cache(partial(_read_revision, db))
 
     def mark(self, ledger: Ledger, changes: RunChanges) -> None:
         kept = {run.id for run in changes.after}
@@ -198,9 +198,10 @@ class Marker:
     def _run(self, name: str) -> Run:
         return self.decoder.run(self._db.execute(f"{RUNS} WHERE runs.id = ?", (name,)).fetchone())
 
-    def _read_revision(self, number: int) -> Revision:
-        query = "SELECT body FROM revisions WHERE id = ?"
-        return unpack_revision(self._db.execute(query, (number,)).fetchone()[0])
+
+def _read_revision(db: sqlite3.Connection, number: int) -> Revision:
+    query = "SELECT body FROM revisions WHERE id = ?"
+    return unpack_revision(db.execute(query, (number,)).fetchone()[0])
 
 
 def _keep_ids(ledger: Ledger, found: Iterable[Sighting]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -44,7 +44,8 @@ class Writer:
         self._interner = Interner(db)
         self._ledger = Ledger(db, self._interner, self._position)
         self._unsettled: set[str] = set()
-        self._tree_of = lru_cache(maxsize=64)(self._read_tree)
+        # Not a method: a cycle would keep each writer's tallies until a full garbage collection.
+        self._tree_of = lru_cache(maxsize=64)(partial(_read_tree, db))
         self._marker = Marker(db, self._interner, self.view.decoder, self._tree_of)
 
     @property
@@ -155,10 +156,6 @@ class Writer:
             if described != was:
                 documents.put(self._db, self._position, fact_id, learning)
 
-    def _read_tree(self, key: str) -> Node | None:
-        row = self._db.execute("SELECT body FROM records WHERE key = ?", (key,)).fetchone()
-        return inflate(row[0], PageView).tree if row else None
-
     def _insert(self, record: Record) -> bool:
         if self._db.execute("SELECT 1 FROM records WHERE key = ?", (record.key,)).fetchone():
             return False
@@ -208,6 +205,11 @@ class Writer:
                 pending += record.targets
         arrived = [record for record, live in flipped.values() if live]
         return arrived[::-1], [record for record, live in flipped.values() if not live]
+
+
+def _read_tree(db: LineConnection, key: str) -> Node | None:
+    row = db.execute("SELECT body FROM records WHERE key = ?", (key,)).fetchone()
+    return inflate(row[0], PageView).tree if row else None
 
 
 def _only(kind: type[R], records: Iterable[Record]) -> list[R]:
