@@ -20,7 +20,7 @@ from qamem.dolt_schema.statements import reading_only, with_tables
 from qamem.dolt_schema.views import full_tables
 from qamem.domain.errors import InputError
 
-Link: TypeAlias = "pymysql.Connection[Cursor]"
+MySQLConnection: TypeAlias = "pymysql.Connection[Cursor]"
 
 _CONNECT_SECONDS = 10
 _STATEMENT_SECONDS = 600  # a push or a garbage collection is one statement
@@ -57,7 +57,7 @@ class ServerAddress:
     def __str__(self) -> str:
         return f"mysql://{self.host}:{self.port}/{self.database}"
 
-    def connect(self, seconds: float = _STATEMENT_SECONDS) -> Link:
+    def connect(self, seconds: float = _STATEMENT_SECONDS) -> MySQLConnection:
         tls = ssl.create_default_context() if self.tls else None
         with _translated():
             return pymysql.connect(
@@ -83,7 +83,7 @@ class MySQL:
 
     def __init__(self, locate: Callable[[], ServerAddress]) -> None:
         self._locate = locate
-        self._link: Link | None = None
+        self._link: MySQLConnection | None = None
         self._in_transaction = False
 
     def close(self) -> None:
@@ -94,7 +94,7 @@ class MySQL:
         if link and link.open:
             link.close()
 
-    def _live(self) -> Link:
+    def _live(self) -> MySQLConnection:
         if self._link and not self._in_transaction:
             try:
                 self._link.ping(reconnect=False)
@@ -158,7 +158,7 @@ class MySQL:
         return Rows(found.columns, found.rows[:limit])
 
 
-def _run(link: Link, sql: str, parameters: Sequence[Cell] = ()) -> Rows:
+def _run(link: MySQLConnection, sql: str, parameters: Sequence[Cell] = ()) -> Rows:
     with _translated(), link.cursor() as cursor:
         cursor.execute(sql.replace("?", "%s") if parameters else sql, parameters or None)
         names = [column[0] for column in cursor.description or ()]

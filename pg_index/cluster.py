@@ -32,7 +32,7 @@ DROP DATABASE template1
 """
 
 
-class Account(TypedDict, total=False):
+class SystemUser(TypedDict, total=False):
     """Whom to run a process as, in `subprocess`'s words. Empty: as ourselves."""
 
     user: int
@@ -45,7 +45,7 @@ class Installation(NamedTuple):
     template: Path
 
 
-def server_account() -> Account:
+def server_account() -> SystemUser:
     if os.geteuid() != 0:
         return {}
     taken = {entry.pw_uid for entry in pwd.getpwall()}
@@ -53,7 +53,7 @@ def server_account() -> Account:
     return {"user": spare, "group": spare, "extra_groups": []}
 
 
-def hand_over(folder: Path, account: Account) -> None:
+def hand_over(folder: Path, account: SystemUser) -> None:
     if account:
         for path in [*folder.rglob("*"), folder]:
             os.chown(path, account["user"], account["group"], follow_symlinks=False)
@@ -71,7 +71,7 @@ def installation(progress: Progress) -> Installation:
 
 
 def _make_template(programs: Path, draft: Path) -> None:
-    account: Account = {}
+    account: SystemUser = {}
     if os.geteuid() == 0:
         # Unlike the server, initdb insists on a user with a name.
         nobody = pwd.getpwnam("nobody")
@@ -93,7 +93,7 @@ def _make_template(programs: Path, draft: Path) -> None:
         shutil.copytree(data, draft / "data")
 
 
-def _run(command: Sequence[str | Path], account: Account, script: str = "") -> None:
+def _run(command: Sequence[str | Path], account: SystemUser, script: str = "") -> None:
     try:
         subprocess.run(
             command, input=script, capture_output=True, text=True, check=True, timeout=120,
@@ -110,7 +110,7 @@ def home_of(store: Path) -> Path:
     return server_cache() / "indexes" / digest(os.fsencode(store), PACKAGES[0], length=16)
 
 
-def fill(data: Path, template: Path, account: Account) -> None:
+def fill(data: Path, template: Path, account: SystemUser) -> None:
     """Replace the data folder with an empty database."""
     draft = data.with_suffix(".draft")
     for folder in (data, draft):

@@ -33,7 +33,7 @@ class DamagedError(UnavailableError):
     """Postgres answers, but the index in it is not whole. Making it afresh will help."""
 
 
-class Connection(psycopg.Connection[TupleRow]):
+class PostgresConnection(psycopg.Connection[TupleRow]):
     patience = READ_SECONDS
     pooled = False
     _settings: Mapping[str, str] = {}
@@ -75,10 +75,10 @@ class Connection(psycopg.Connection[TupleRow]):
             raise
 
 
-class Database:
+class ConnectionPool:
     """`prepare` is run on each new connection. Thread-safe."""
 
-    def __init__(self, dsn: str, prepare: Callable[[Connection], None]) -> None:
+    def __init__(self, dsn: str, prepare: Callable[[PostgresConnection], None]) -> None:
         try:
             self._options: dict[str, Any] = conninfo_to_dict(dsn)
         except psycopg.Error:
@@ -89,18 +89,18 @@ class Database:
         self._options.setdefault("connect_timeout", _CONNECT_SECONDS)
         self._options.setdefault("application_name", "qamem")
         self._prepare = prepare
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
         self._closed = False
 
     @contextmanager
-    def connection(self, patience: float = READ_SECONDS) -> Iterator[Connection]:
+    def connection(self, patience: float = READ_SECONDS) -> Iterator[PostgresConnection]:
         """In autocommit, unless it is pooled. `patience` bounds each statement, in seconds."""
         connection = None
         try:
             try:
                 connection = self._idle.pop()
             except IndexError:
-                connection = Connection.connect(
+                connection = PostgresConnection.connect(
                     autocommit=True, client_encoding="utf8", **self._options
                 )
                 connection.notice_pooler()

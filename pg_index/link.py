@@ -14,20 +14,20 @@ from qamem.pg_index.database import DamagedError
 from qamem.pg_index.embedder import dimensions_of
 from qamem.pg_index.mirror import Mirror
 from qamem.pg_index.schema import Replica
-from qamem.pg_index.server import Server
+from qamem.pg_index.server import PrivatePostgres
 
 
-class Link:
+class MirrorConnector:
     def __init__(self, store: Path, project: str, team: str, dsn: str | None, model: str) -> None:
         name = _name_of(store) if dsn else "private"
         self._replica = Replica(project, name, team, model, dimensions_of(model))
-        self._postgres = dsn or Server(store)
+        self._postgres = dsn or PrivatePostgres(store)
         self._mirror: Mirror | None = None
 
     @property
     def pid(self) -> int | None:
         """The private server's process id."""
-        return self._postgres.pid if isinstance(self._postgres, Server) else None
+        return self._postgres.pid if isinstance(self._postgres, PrivatePostgres) else None
 
     def open(self, progress: Progress, *, fresh: bool) -> Mirror:
         """Connect anew, restarting a private server. `fresh` throws away what was indexed."""
@@ -54,7 +54,7 @@ class Link:
     def close(self) -> None:
         if self._mirror:
             self._mirror.close()
-        if isinstance(self._postgres, Server):
+        if isinstance(self._postgres, PrivatePostgres):
             self._postgres.stop()
 
 

@@ -16,7 +16,7 @@ from qamem.domain.base import Value
 from qamem.domain.search.documents import terms_of
 from qamem.domain.search.questions import Rarity
 from qamem.pg_index import schema
-from qamem.pg_index.database import WRITE_SECONDS, Connection, Database
+from qamem.pg_index.database import WRITE_SECONDS, ConnectionPool, PostgresConnection
 from qamem.pg_index.embedder import Vector
 from qamem.pg_index.schema import Replica
 
@@ -39,7 +39,7 @@ class Mirror:
 
     def __init__(self, dsn: str, replica: Replica, *, fresh: bool = False) -> None:
         self.replica = replica
-        self.database = Database(dsn, lambda connection: schema.enter(connection, replica))
+        self.database = ConnectionPool(dsn, lambda connection: schema.enter(connection, replica))
         with self.database.connection(WRITE_SECONDS) as connection:
             schema.ensure(connection, replica, fresh=fresh)
             schema.sweep(connection, replica)
@@ -151,7 +151,7 @@ class Mirror:
 
     def _upsert(
         self,
-        connection: Connection,
+        connection: PostgresConnection,
         documents: Mapping[str, Document],
         words: Mapping[str, list[str]],
     ) -> None:
@@ -182,7 +182,7 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
-def _count_terms(connection: Connection, change: Counter[str]) -> None:
+def _count_terms(connection: PostgresConnection, change: Counter[str]) -> None:
     moved = {term: by for term, by in change.items() if by}
     connection.execute(
         """

@@ -17,7 +17,7 @@ from psycopg.sql import SQL, Identifier
 
 from qamem.domain.base import Value, digest
 from qamem.domain.errors import UnavailableError
-from qamem.pg_index.database import Connection
+from qamem.pg_index.database import PostgresConnection
 from qamem.pg_index.embedder import DIMENSIONS, MODEL, REVISION
 
 # Raise it when the tables, the terms of a text or the way that it is embedded change.
@@ -79,7 +79,7 @@ class Replica(Value, frozen=True):
         return "qamem_" + digest(self, role, FORMAT, REVISION, length=24)
 
 
-def enter(connection: Connection, replica: Replica) -> None:
+def enter(connection: PostgresConnection, replica: Replica) -> None:
     """Point a new connection at the replica's schema, which need not exist yet."""
     extension = _pgvector_schema(connection)
     path = map(Identifier, (_schema(connection, replica), extension))
@@ -87,7 +87,7 @@ def enter(connection: Connection, replica: Replica) -> None:
     register_vector(connection)
 
 
-def ensure(connection: Connection, replica: Replica, *, fresh: bool = False) -> None:
+def ensure(connection: PostgresConnection, replica: Replica, *, fresh: bool = False) -> None:
     """Make the replica's tables unless they are there, and let its team read them."""
     name = _schema(connection, replica)
     with connection.transaction():
@@ -103,7 +103,7 @@ def ensure(connection: Connection, replica: Replica, *, fresh: bool = False) -> 
         connection.execute("UPDATE replica SET seen = now()")
 
 
-def sweep(connection: Connection, replica: Replica) -> None:
+def sweep(connection: PostgresConnection, replica: Replica) -> None:
     """Drop this role's indexes that are long unused, or that this replica has left behind."""
     for name in set(_own_schemas(connection)) - {_schema(connection, replica)}:
         query = SQL(
@@ -116,11 +116,11 @@ def sweep(connection: Connection, replica: Replica) -> None:
                 connection.execute(SQL("DROP SCHEMA {} CASCADE").format(Identifier(name)))
 
 
-def _schema(connection: Connection, replica: Replica) -> str:
+def _schema(connection: PostgresConnection, replica: Replica) -> str:
     return replica.schema(connection.info.user)
 
 
-def _own_schemas(connection: Connection) -> list[str]:
+def _own_schemas(connection: PostgresConnection) -> list[str]:
     rows = connection.execute(
         "SELECT nspname FROM pg_namespace WHERE nspname ~ '^qamem_[0-9a-f]{24}$'"
         " AND pg_get_userbyid(nspowner) = current_user"
@@ -128,7 +128,7 @@ def _own_schemas(connection: Connection) -> list[str]:
     return [name for (name,) in rows]
 
 
-def _create(connection: Connection, replica: Replica, schema: Identifier) -> None:
+def _create(connection: PostgresConnection, replica: Replica, schema: Identifier) -> None:
     try:
         connection.execute(
             SQL("DROP SCHEMA IF EXISTS {0} CASCADE; CREATE SCHEMA {0}").format(schema)
@@ -145,7 +145,7 @@ def _create(connection: Connection, replica: Replica, schema: Identifier) -> Non
     )
 
 
-def _team_exists(connection: Connection, team: str) -> bool:
+def _team_exists(connection: PostgresConnection, team: str) -> bool:
     row = connection.execute(
         "SELECT pg_has_role(oid, 'MEMBER') FROM pg_roles WHERE rolname = %s", [team]
     ).fetchone()
@@ -157,7 +157,7 @@ def _team_exists(connection: Connection, team: str) -> bool:
     return row is not None
 
 
-def _pgvector_schema(connection: Connection) -> str:
+def _pgvector_schema(connection: PostgresConnection) -> str:
     query = (
         "SELECT nspname, string_to_array(extversion, '.')::int[] >= '{0,8}' FROM pg_extension"
         " JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'"

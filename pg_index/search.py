@@ -12,7 +12,7 @@ from pgvector import HalfVector
 
 from qamem.domain.search.questions import Filter, Wording, most_weighed
 from qamem.domain.search.scoring import Match
-from qamem.pg_index.database import Connection
+from qamem.pg_index.database import PostgresConnection
 from qamem.pg_index.embedder import Vector
 from qamem.pg_index.mirror import EXACT_UP_TO, Mirror, storable
 
@@ -107,11 +107,13 @@ def _by_cosine(where: str, *, exact: bool) -> str:
     """
 
 
-def _set_breadth(connection: Connection, documents: int) -> None:
+def _set_breadth(connection: PostgresConnection, documents: int) -> None:
     """How many nodes a search of the graph keeps in view: enough to find 99% of the nearest ten."""
     connection.set({"hnsw.ef_search": "40" if documents <= 25_000 else "72"})
 
 
-def _lets_many_through(connection: Connection, where: str, values: Mapping[str, object]) -> bool:
+def _lets_many_through(
+    connection: PostgresConnection, where: str, values: Mapping[str, object]
+) -> bool:
     query = f"SELECT FROM documents WHERE {where} OFFSET {EXACT_UP_TO} LIMIT 1"
     return bool(connection.execute(query, values).rowcount)

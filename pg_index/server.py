@@ -54,7 +54,7 @@ _SETTINGS = {
 }
 
 
-class Server:
+class PrivatePostgres:
     """`store` is a path that exists for as long as the index is wanted. Not thread-safe."""
 
     def __init__(self, store: Path) -> None:
@@ -107,7 +107,7 @@ class Server:
             keeper.wait()
         shutil.rmtree(self._sockets, ignore_errors=True)
 
-    def _launch(self, programs: Path, account: cluster.Account, held: BinaryIO) -> bool:
+    def _launch(self, programs: Path, account: cluster.SystemUser, held: BinaryIO) -> bool:
         # We hold the lock, so the file is stale even if some new process now has its pid.
         (self._data / "postmaster.pid").unlink(missing_ok=True)
         # Not $TMPDIR: that may be too long for a socket, or closed to the server's user.

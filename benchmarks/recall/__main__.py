@@ -14,7 +14,7 @@ from benchmarks.ratios.peer import Peer, peer_in
 from qamem.daemon.evaluation import figures, shipped
 from qamem.daemon.evaluation.labels import Labelled
 from qamem.daemon.store.memory import Memory
-from qamem.pg_index.server import Server
+from qamem.pg_index.server import PrivatePostgres
 from qamem.pg_index.upkeep import wipe_private
 
 SETS = {
@@ -71,7 +71,7 @@ def _print(name: str, search: str, questions: int, found: figures.Figures) -> No
 @contextmanager
 def _postgres() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder))
+        server = PrivatePostgres(Path(folder))
         try:
             yield server.start()
         finally:

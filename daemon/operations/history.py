@@ -96,14 +96,14 @@ class SqlArguments(Arguments):
     seconds: Annotated[float, msgspec.Meta(gt=0, le=300)] = 30.0
 
 
-class Table(Result):
+class QueryResult(Result):
     columns: list[str]
     rows: list[list[str | int | float | None]]
     more: bool
 
 
 @operation
-def sql(call: Call, arguments: SqlArguments) -> Table:
+def sql(call: Call, arguments: SqlArguments) -> QueryResult:
     """One read-only query."""
     found = call.memory.store.sql(arguments.query, arguments.limit + 1, arguments.seconds)
     rows = [
@@ -111,4 +111,4 @@ def sql(call: Call, arguments: SqlArguments) -> Table:
         [str(cell) if isinstance(cell, float) and math.isinf(cell) else cell for cell in row]
         for row in found.rows[: arguments.limit]
     ]
-    return Table(found.columns, rows, more=len(found.rows) > len(rows))
+    return QueryResult(found.columns, rows, more=len(found.rows) > len(rows))

@@ -22,7 +22,7 @@ from qamem.rollups import View, documents, lexicon
 
 if TYPE_CHECKING:
     from qamem.pg_index.embedder import Embedder
-    from qamem.pg_index.link import Link
+    from qamem.pg_index.link import MirrorConnector
     from qamem.pg_index.mirror import Mirror
 
 Part = Literal["postgres", "model"]
@@ -57,7 +57,7 @@ class Indexer:
         self._workspace = workspace
         self._project = project
         self._read = read
-        self._link: Link | None = None
+        self._link: MirrorConnector | None = None
         self._changed = threading.Condition()
         self._due: set[Part] = {"postgres", "model"}
         self._working: set[Part] = set()
@@ -224,11 +224,11 @@ class Indexer:
                     raise
 
     def _connect(self) -> Mirror:
-        from qamem.pg_index.link import Link
+        from qamem.pg_index.link import MirrorConnector
 
         if not self._link:
             folder, settings = self._workspace.folder, self._workspace.settings
-            self._link = Link(
+            self._link = MirrorConnector(
                 folder, self._project, settings.team or "", settings.pg_dsn, self._model()
             )
         mirror = self._link.open(lambda line: self._report("postgres", line), fresh=self._damaged)

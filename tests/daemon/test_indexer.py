@@ -9,7 +9,7 @@ import pytest
 
 from qamem.pg_index import cluster, embedder
 from qamem.pg_index.mirror import EXACT_UP_TO, Document
-from qamem.pg_index.server import Server
+from qamem.pg_index.server import PrivatePostgres
 from tests.support.records import record, step
 from tests.support.waiting import wait_until
 
@@ -58,7 +58,7 @@ def test_an_ingest_is_visible_even_while_the_mirror_has_not_heard_of_it(private)
 def test_without_postgres_recall_is_lexical_and_the_index_catches_up_by_itself(
     make_local, tmp_path
 ):
-    server = Server(tmp_path)
+    server = PrivatePostgres(tmp_path)
     link = Path("/tmp", f"qamem-test-{secrets.token_hex(4)}")  # a socket's path must be short
 
     def start():

@@ -11,8 +11,8 @@ import pytest
 
 from qamem.domain.errors import UnavailableError
 from qamem.pg_index import cluster
-from qamem.pg_index.database import Database
-from qamem.pg_index.server import Server
+from qamem.pg_index.database import ConnectionPool
+from qamem.pg_index.server import PrivatePostgres
 from tests.support.waiting import wait_until
 
 
@@ -22,7 +22,7 @@ def make_server():
 
         def make(store):
             store.mkdir(exist_ok=True)
-            server = Server(store)
+            server = PrivatePostgres(store)
             stack.callback(shutil.rmtree, server.home, ignore_errors=True)
             stack.callback(server.stop)
             return server
@@ -118,7 +118,7 @@ def test_the_data_of_a_deleted_store_is_swept_unless_its_server_runs(make_server
 
 
 def test_a_frozen_server_does_not_hang_its_caller(server):
-    database = Database(server.start(), lambda connection: None)
+    database = ConnectionPool(server.start(), lambda connection: None)
     with database.connection() as connection:
         backend = connection.info.backend_pid
     os.kill(backend, signal.SIGSTOP)
@@ -135,7 +135,7 @@ def test_a_frozen_server_does_not_hang_its_caller(server):
 def test_an_error_never_repeats_the_dsn(dsn, tmp_path):
     with (
         pytest.raises(UnavailableError) as raised,
-        Database(dsn.format(tmp_path), print).connection(),
+        ConnectionPool(dsn.format(tmp_path), print).connection(),
     ):
         pass
     assert "hunter2" not in str(raised.value)

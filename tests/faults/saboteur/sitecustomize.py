@@ -83,7 +83,7 @@ def _install():
     if os.environ.get("QAMEM_INDEX") == "True":
         from qamem.pg_index import database
 
-        _watch(database.Connection, "wait", lambda _: "a round trip to Postgres")
+        _watch(database.PostgresConnection, "wait", lambda _: "a round trip to Postgres")
 
 
 if "qamem.daemon" in sys.orig_argv:
