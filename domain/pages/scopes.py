@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from qamem.domain.base import Value, digest
 from qamem.domain.pages.regions import DIALOGS, LAYOUT, OPENED, REPEATED, must_be_open, role_of
-from qamem.domain.pages.tree import Element
+from qamem.domain.pages.tree import HANDLES, Element
 from qamem.domain.runs import LocatorScope, Run, Step
 
 T = TypeVar("T")
@@ -64,10 +64,7 @@ def region_of(element: Element | None) -> str | None:
 
 def groups_of(uses: Sequence[Use]) -> dict[str, tuple[UseGroup, ...]]:
     """By page, the facts of one locator. A page with one fact, which is its own, is left out."""
-    # Where the same step of the same test was opened the same way, the region was only renamed.
-    on_pages = _joined(
-        uses, lambda use: [(use.page, use.region), (use.page, use.region and use.turn, use.opener)]
-    )
+    on_pages = _joined(uses, _same_region)
     facts_on = Counter(group[0].page for group in on_pages)
     found: defaultdict[str, list[UseGroup]] = defaultdict(list)
     for family in _joined(on_pages, lambda group: [use.mark for use in group if use.mark]):
@@ -105,6 +102,15 @@ def scope_among(
     return next((choice[0].scope for choice in choices if len(choice) == 1), None)
 
 
+def _same_region(use: Use) -> Iterator[Hashable]:
+    yield use.page, use.region
+    # Where the same step of the same test was opened the same way, the region was only renamed.
+    yield use.page, use.turn, use.opener
+    # A menu is named for its button, which may show who is signed in.
+    if use.opener and role_of(use.region) == "menu":
+        yield use.page, "menu", use.opener
+
+
 def _opener(earlier: Sequence[Step], region: str) -> Step | None:
     acted = (step for step in reversed(earlier) if step.verdict == "held" and not step.matcher)
     return next((step for step in acted if region_of(step.element) != region), None)
@@ -112,13 +118,16 @@ def _opener(earlier: Sequence[Step], region: str) -> Step | None:
 
 def _mark(element: Element, opener: Step | None) -> str:
     roles = set(map(role_of, element.regions))
-    itself = (element.regions, element.role, element.name or element.text)
+    handles = sorted(pair for pair in element.attributes.items() if pair[0] in HANDLES)
+    identity = (element.role, handles or element.name or element.text)
+    itself = (element.regions, identity)
     if not roles & OPENED:
         return digest(itself, length=8) if _is_repeated(element) else ""
     if roles & OPENED == {"menu"}:
         # Two tables may each have a menu of Edit and Delete, so it goes by what opened it.
-        in_layout = opener and opener.element and _is_repeated(opener.element)
-        return digest(itself, length=8) if in_layout or _is_repeated(element) else ""
+        if opener and opener.element and _is_repeated(opener.element):
+            return digest(opener.locator, identity, length=8)
+        return digest(itself, length=8) if _is_repeated(element) else ""
     named = any(role_of(region) in DIALOGS and " " in region for region in element.regions)
     if not named or roles & {"iframe", "tabpanel"}:
         return ""

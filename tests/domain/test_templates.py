@@ -241,6 +241,16 @@ def test_only_a_shared_region_joins_pages(runs, facts):
     assert len(set(ids(learned(*runs), *runs))) == facts
 
 
+def test_a_menu_that_shows_who_is_signed_in_is_one_menu():
+    def signs_out(page, user):
+        button = held(page, "#me", "layout", name=user, attributes={"id": "me"})
+        return run(user, button, held(page, LOG_OUT, f'menu "{user}"'))
+
+    runs = [signs_out("/a", "Ann"), signs_out("/a", "Bob"), signs_out("/b", "Eve")]
+    templates = learned(*runs)
+    assert len({fact_id_of(step) for each in runs for step in templates.run(each).steps}) == 2
+
+
 def test_a_shared_header_fails_as_one_and_is_found_from_each_page():
     runs, fails = on_two_pages("banner"), run("/b", failed("/b", LOG_OUT))
     templates = learned(*runs, fails)
