@@ -142,11 +142,10 @@ class AssertionFact(BaseFact, frozen=True, kw_only=True):
 
     @property
     def _argument(self) -> str:
-        if self.expected is None:
-            return ""
-        if self.matcher == "toHaveCount" or is_pattern(self.expected):
-            return self.expected
-        return "'" + self.expected.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return ", ".join(
+            value if is_code else "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            for value, is_code in arguments_of(self.matcher, self.expected)
+        )
 
 
 class FailureFact(BaseFact, frozen=True, kw_only=True):
@@ -335,6 +334,7 @@ _CAUSES: dict[Cause, str] = {
     "wait_timeout": "what it waited for never came",
     "thrown": "its code threw an error",
 }
+_NAME_AND_VALUE = ("toHaveAttribute", "toHaveCSS", "toHaveJSProperty")
 _ROUTES: dict[TransitionKind, str] = {
     "navigation": "",
     "pushState": ", without a page load",
@@ -342,6 +342,24 @@ _ROUTES: dict[TransitionKind, str] = {
     "redirect": ", by redirect",
     "popup": ", in a popup or new tab",
 }
+
+
+def arguments_of(matcher: str, expected: str | None) -> list[tuple[str, bool]]:
+    """What a check is called with, and whether each is a number or a pattern, and not text."""
+    if expected is None:
+        return []
+    subject: list[tuple[str, bool]] = []
+    if matcher in _NAME_AND_VALUE and "=" in expected:
+        name, _, expected = expected.partition("=")
+        subject = [(name, False)]
+    # A class is never a path, and as a pattern a path in a text still matches.
+    has_no_paths = matcher in ("toContainText", "toHaveClass", "toHaveText", "toHaveTitle")
+    is_enclosed = len(expected) > 2 and expected.startswith("/") and expected.endswith("/")
+    is_plain_pattern = has_no_paths and is_enclosed and "/" not in expected[1:-1]
+    return [
+        *subject,
+        (expected, matcher == "toHaveCount" or is_plain_pattern or is_pattern(expected)),
+    ]
 
 
 def is_pattern(expected: str) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from qamem.domain.base import Value, digest
 from qamem.domain.pages.regions import DIALOGS, LAYOUT, OPENED, REPEATED, must_be_open, role_of
-from qamem.domain.pages.tree import HANDLES, Element
+from qamem.domain.pages.tree import TEST_IDS, Element
 from qamem.domain.runs import LocatorScope, Run, Step
 
 T = TypeVar("T")
@@ -118,8 +118,8 @@ def _opener(earlier: Sequence[Step], region: str) -> Step | None:
 
 def _mark(element: Element, opener: Step | None) -> str:
     roles = set(map(role_of, element.regions))
-    handles = sorted(pair for pair in element.attributes.items() if pair[0] in HANDLES)
-    identity = (element.role, handles or element.name or element.text)
+    handles = (element.attributes.get(key) for key in (*TEST_IDS, "id"))
+    identity = (element.role, next(filter(None, handles), element.name or element.text))
     itself = (element.regions, identity)
     if not roles & OPENED:
         return digest(itself, length=8) if _is_repeated(element) else ""

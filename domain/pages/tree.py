@@ -38,7 +38,7 @@ ICON = "icon"
 # On a control that opens something: `true`, or the role of what it opens.
 HAS_POPUP = "haspopup"
 _GENERATED = re.compile(
-    r"[:«]|^_r_|\d{4}|[a-z]\d+[a-z]+\d|\d[a-z]+\d+[a-z]|^(?:css|sc|jss|svelte|emotion)-"
+    r"[:«]|(?:^|-)(?:_r_|v-\d)|\d{4}|[a-z]\d+[a-z]+\d|\d[a-z]+\d+[a-z]|^(?:css|sc|jss|svelte|emotion)-"
     r"|^(?:mui|mat-[a-z-]+|cdk-[a-z-]+|ember|react-[a-z-]+|headlessui-[a-z-]+|ui-id|rc_\w+)-?\d+",
     re.IGNORECASE,
 )

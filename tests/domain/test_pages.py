@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qamem.domain.learning.facts import AssertionFact
 from qamem.domain.pages.names import origin_of, page_filter, page_name
+from qamem.domain.pages.tree import is_lasting
 
 OWN = "http://localhost:3000"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"
@@ -123,3 +125,23 @@ def test_a_name_is_its_own_name(tail):
     name = page_name(f"{OWN}/{tail}", OWN)
     assert page_name(name) == name
     assert all(page_filter(tail))
+
+
+@pytest.mark.parametrize("name", ["radix-_r_a_", "_R_1b_", "radix-:r5:", "v-0", "reka-menu-v-12"])
+def test_an_id_that_a_framework_counts_out_does_not_last(name):
+    assert not is_lasting(name)
+    assert is_lasting("nav-2")
+
+
+@pytest.mark.parametrize(
+    ("matcher", "expected", "call"),
+    [
+        ("toHaveClass", "/dark/", "toHaveClass(/dark/)"),
+        ("toHaveURL", "/cart/", "toHaveURL('/cart/')"),
+        ("toHaveAttribute", "aria-selected=true", "toHaveAttribute('aria-selected', 'true')"),
+        ("toHaveAttribute", "href=/^http/", "toHaveAttribute('href', /^http/)"),
+        ("toHaveText", "a=b", "toHaveText('a=b')"),
+    ],
+)
+def test_a_check_is_given_as_code_that_runs(matcher, expected, call):
+    assert AssertionFact(matcher=matcher, expected=expected).code == f"expect(page).{call}"
