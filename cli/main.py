@@ -25,6 +25,7 @@ _TASKS = {
     "Serve an agent": "mcp wrap hook",
     "Remember": "run ingest discover",
     "Ask": "recall context tool ui",
+    "Suite": "affected flaky slow",
     "Repair": "explain review verify",
     "Audit": "log diff why sql tag eval",
     "Correct": "revert consolidate purge",

@@ -7,7 +7,9 @@ import subprocess
 _SECONDS = 10
 
 
-def git(root: os.PathLike[str], *arguments: str, given: bytes = b"") -> bytes | None:
+def git(
+    root: os.PathLike[str], *arguments: str, given: bytes = b"", fine: tuple[int, ...] = (0,)
+) -> bytes | None:
     """Its output. None if there is no git or no repository, or if it fails or takes too long."""
     # A daemon started from a git hook inherits variables that name some other repository.
     inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
@@ -21,7 +23,7 @@ def git(root: os.PathLike[str], *arguments: str, given: bytes = b"") -> bytes | 
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return done.stdout if done.returncode == 0 else None
+    return done.stdout if done.returncode in fine else None
 
 
 def git_lines(root: os.PathLike[str], *arguments: str, given: str = "") -> list[str] | None:

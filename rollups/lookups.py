@@ -70,17 +70,6 @@ def last_run(view: View, spec: str, title: str | None = None) -> Run | None:
     return next(view.runs(where, number_for(spec), spec, title), None)
 
 
-def passing_tests(view: View) -> list[tuple[str, str, str]]:
-    """The run, spec and title of each test's last pass with steps, unless it has failed since."""
-    return view.db.execute(
-        f"""SELECT pass.id, cases.spec, title FROM cases
-        CROSS JOIN runs AS pass ON pass.id = {latest(view, "id", "grade = 2")}
-        WHERE coalesce({latest(view, "at", "grade = -1")}, 0)
-            < max(pass.at, coalesce({latest(view, "at", "grade = 1")}, 0))
-        ORDER BY pass.at DESC, pass.id"""
-    ).fetchall()
-
-
 def latest(view: View, column: str, condition: str) -> str:
     """SQL for a column of the latest believed run of the row of `cases` at hand."""
     own = f"case_id = cases.id AND {condition} AND {view.believed}"

@@ -49,6 +49,10 @@ class ScriptHashes:
             self._cache[path] = _stamp_of(status), digest
         return digest
 
+    def exists(self, path: str) -> bool:
+        """At the price of one `stat`, for a path that most likely does not."""
+        return self._stamp(path) is not None
+
     def text_of(self, path: str) -> str | None:
         """With its line ends as they are, so that offsets into it can patch the file."""
         read = self._read(path)
@@ -66,7 +70,7 @@ class ScriptHashes:
         try:
             # Every request comes through here for every script, and a Path would triple the cost.
             return _stamp_of(os.stat(self._prefix + path))  # noqa: PTH116
-        except OSError:
+        except (OSError, ValueError):
             return None
 
     def _read(self, path: str) -> tuple[os.stat_result, bytes] | None:

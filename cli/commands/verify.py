@@ -16,8 +16,9 @@ _RESULTS = {
     "found": "found once",
     "ambiguous": "found several times",
     "missing": "missing",
-    "unreached": "page not reached",
+    "unreached": "on pages not reached",
 }
+_PAGES_NAMED = 3
 
 
 @click.command()
@@ -86,26 +87,40 @@ def _row(result: "ProbeResult") -> Json:
 
 
 def _render(result: Json) -> None:
-    for page, group in groupby(result["results"], key=lambda row: row["pageUrl"]):
-        rows = list(group)
-        reasons = {(row["result"], row["detail"]) for row in rows}
-        if len(reasons) == 1 and rows[0]["result"] == "unreached":
-            told = f"  not reached: {rows[0]['detail']} ({output.count(len(rows), 'locator')})"
-            output.line(output.styled(page, "cyan"), output.styled(told, "yellow"))
-            continue
-        notable = [row for row in rows if row["result"] != "found" or row["candidateFor"]]
-        found = f"  {len(rows) - len(notable)} found once"
-        output.line(output.styled(page, "cyan"), output.styled(found, "dim"))
-        for row in notable:
+    """What is wrong comes first. What proves nothing is only counted."""
+    rows = result["results"]
+    own = [row for row in rows if not row["candidateFor"]]
+    wrong = [row for row in own if row["conclusive"] and row["result"] != "found"]
+    wrong.sort(key=lambda row: not row["alarming"])
+    for page, group in groupby([*wrong, *(r for r in rows if r["candidateFor"])], key=_page):
+        output.line(output.styled(page, "cyan"))
+        for row in group:
             _print_row(row)
-    counts = Counter(_result(row) for row in result["results"] if not row["candidateFor"])
-    summary = ", ".join(f"{name}: {count}" for name, count in counts.most_common())
-    output.line("\n", f"Of {output.count(counts.total(), 'locator')}, {summary}.")
+    unreached = {_page(row): row["detail"] for row in own if row["result"] == "unreached"}
+    for reason in dict.fromkeys(unreached.values()):
+        pages = [page for page, detail in unreached.items() if detail == reason]
+        more = f" and {len(pages) - _PAGES_NAMED} more" if pages[_PAGES_NAMED:] else ""
+        named = output.styled(", ".join(pages[:_PAGES_NAMED]), "cyan")
+        output.line(named, more, output.styled(f"  not reached: {reason}", "yellow"))
+    found = sum(row["result"] == "found" for row in own)
+    output.line(
+        f"Of {output.count(len(own), 'locator')}, {len(wrong)} wrong and {found} found once."
+    )
+    unsure = Counter(
+        _result(row) for row in own if not row["conclusive"] and row["result"] != "found"
+    )
+    if unsure:
+        counts = "; ".join(f"{count} {name}" for name, count in unsure.most_common())
+        output.line(output.styled(f"Inconclusive: {counts}. --json lists them.", "dim"))
+
+
+def _page(row: Json) -> str:
+    return str(row["pageUrl"])
 
 
 def _result(row: Json) -> str:
-    doubtful = row["result"] == "missing" and not row["conclusive"]
-    return "missing, which may be normal" if doubtful else _RESULTS[row["result"]]
+    doubtful = row["result"] in ("missing", "ambiguous") and not row["conclusive"]
+    return _RESULTS[row["result"]] + ", which may be normal" * doubtful
 
 
 def _print_row(row: Json) -> None:

@@ -78,7 +78,8 @@ class Tap {
       const preconditions = given(Object.keys(params).filter((name) => isGiven(params[name])));
       this.opening.set(id, { viewport: viewport && `${viewport.width}x${viewport.height}`, preconditions });
     }
-    for (const precondition of given([method])) recording.preconditions.add(precondition);
+    // As an option `storageState` gives a session. The call of that name only saves one.
+    for (const precondition of method === 'storageState' ? [] : given([method])) recording.preconditions.add(precondition);
     if (method === 'setNetworkInterceptionPatterns')
       for (const { glob, regexSource } of params.patterns) recording.mocks.add(glob ?? `/${regexSource ?? '.*'}/`);
   }

@@ -137,7 +137,7 @@ class Tap:
                 else "{width}x{height}".format(**size),
                 "preconditions": [names[each] for each in names if _is_given(params.get(each))],
             }
-        elif method in names:
+        elif method in names and method != "storageState":  # that call only saves a session
             recording.preconditions[names[method]] = None
         elif method == "setNetworkInterceptionPatterns":
             for pattern in params["patterns"]:

@@ -17,12 +17,15 @@ from qamem.daemon.calls import Call, Caller
 from qamem.daemon.server import shapes
 from qamem.daemon.store.host import EMPTY, Host, NoStoreError
 from qamem.daemon.store.workspace import variable
+from qamem.daemon.suite.removals import removals
 from qamem.domain.errors import UsageError
 from qamem.domain.learning.sessions import CONSULTING
 from qamem.domain.records import Session, ToolCall
 from qamem.domain.trust.sanitise import clean, clean_value
 
 _log = logging.getLogger(__name__)
+# An ingest looks so that what its runs proved is watched from then on.
+_LOOK_AT_THE_APP = frozenset({"deliver", "ingest", "status"})
 _NOT_WRITTEN = {
     "written": False,
     "reason": "disabled",
@@ -48,7 +51,8 @@ def call_tool(host: Host, name: str, given: object, caller: Caller) -> dict[str,
     ok, started = False, time.perf_counter()
     with host.in_use():
         try:
-            reply = for_agent(call, _answer(entry, call, shapes.arguments_of(entry, given)))
+            answer = _answer(entry, call, shapes.arguments_of(entry, given))
+            reply = for_agent(call, _with_removals(call, answer))
             ok = True
             return reply
         except UsageError as error:  # it may quote stored text
@@ -64,7 +68,8 @@ def operate(host: Host, name: str, given: object, caller: Caller) -> dict[str, A
     entry = registry.lookup("operation", name)
     call = call_from(host, caller, writes=entry.writes)
     with host.in_use():
-        return _run(entry, call, shapes.arguments_of(entry, given))
+        reply = _run(entry, call, shapes.arguments_of(entry, given))
+        return _with_removals(call, reply) if name in _LOOK_AT_THE_APP else reply
 
 
 def end_session(host: Host, caller: Caller) -> None:
@@ -105,6 +110,22 @@ def _answer(entry: registry.Entry, call: Call, arguments: msgspec.Struct) -> dic
         return _run(entry, call, arguments)
     except NoStoreError:
         return shapes.blank(entry.result)
+
+
+def _with_removals(call: Call, reply: dict[str, Any]) -> dict[str, Any]:
+    """With a warning for what an edit has taken from the app. Nothing here can fail a call."""
+    try:
+        if not call.has_store:
+            return reply
+        with call.memory.read(call.checkout) as reader:
+            found = removals(reader, call.workspace.folder)
+    except Exception:
+        _log.exception("the app's files were not looked at")
+        return reply
+    if not found:
+        return reply
+    notes = filter(None, (reply.get("note"), *(f"Warning: {each.message}" for each in found)))
+    return reply | {"note": "\n".join(notes), "removedFromApp": msgspec.to_builtins(found)}
 
 
 def _report_session(call: Call, **fields: Any) -> None:

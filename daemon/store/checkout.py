@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from msgspec import msgpack
 
 from qamem.daemon.store.lines import Lines
+from qamem.daemon.store.spelling_watch import SpellingWatch
 from qamem.domain.base import digest
 from qamem.domain.errors import QamemError
 from qamem.domain.locators import appears_in, from_stored
@@ -65,6 +66,7 @@ class Checkout:
         self.hashes = ScriptHashes(root)
         self.lines = Lines(self.hashes)
         self.watcher = Watcher(self.hashes, partial(on_edit, self))
+        self.spellings = SpellingWatch(root)
         self.uses = lru_cache(maxsize=4096)(self._uses)
         self.memo = Memo(room=500_000)
 

@@ -10,7 +10,9 @@ from itertools import islice
 from typing import TypeVar, TypeVarTuple, cast
 
 from qamem.daemon.store.checkout import Checkout, Conclusion
+from qamem.daemon.store.suite import Suite
 from qamem.domain.learning import policy
+from qamem.domain.learning.extraction import fact_id_of
 from qamem.domain.learning.facts import LocatorFact, NoteFact, RepairFact
 from qamem.domain.learning.learnings import (
     AGAINST,
@@ -45,6 +47,10 @@ class Reader:
         self.checkout = checkout
         self._hashes = dict(hashes or {})
         self._elsewhere = False
+
+    @cached_property
+    def suite(self) -> Suite:
+        return Suite(self.view, self.checkout.hashes, self.hash_of)
 
     def knowing(self, fact_id: str) -> "Reader":
         """This reader, or one of every line of history if only the others' runs bear on a fact."""
@@ -111,7 +117,9 @@ class Reader:
 
     def check_text(self, text: str) -> list[gate.Verdict]:
         """Put each line of free text through the gate."""
-        return gate.judge_text(text, self._proofs, self._origins)
+        return gate.judge_text(
+            text, self._proofs, self._origins, helpers_in=self.suite.helpers_named
+        )
 
     def hash_of(self, path: str) -> str | None:
         """A script's content hash: now, or at the commit that the view looks back to."""
@@ -211,7 +219,20 @@ class Reader:
         )
 
     def _proofs(self, anchor: Anchor) -> list[Belief]:
+        if anchor.kind == "helper":
+            return self._helper_proofs(anchor.value)
         return self.judge_all(anchors.proofs_of(self.view, anchor))
+
+    def _helper_proofs(self, name: str) -> list[Belief]:
+        """It is as sound as the weakest of its locators. With none, as the test that called it."""
+        run, places = self.suite.use_of(name) or (None, [])
+        if run is None:
+            return []
+        steps = self.view.templates.run(run).steps
+        held = filter(None, (fact_id_of(steps[at]) for at in places if steps[at].verdict == "held"))
+        if beliefs := self.judge_all(self.view.learnings(held).values()):
+            return [max(beliefs, key=policy.rank)]
+        return self._proofs(Anchor("page", run.visits[0].page)) if run.visits else []
 
     @cached_property
     def _origins(self) -> list[str]:

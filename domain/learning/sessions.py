@@ -11,7 +11,7 @@ from qamem.domain.runs import Run
 from qamem.domain.times import DAY_MS
 
 CALLS_KEPT = 200
-CONSULTING = frozenset({"get_project_memory", "memory_recall"})
+CONSULTING = frozenset({"get_project_memory", "memory_get_flow", "memory_recall"})
 
 # Out of 100. The worst verified session (60 - 10) beats the best unverified one (40).
 _VERIFIED, _COMPLETED, _RELIABLE, _ARTEFACTS, _RECENT = 60, 16, 12, 8, 4

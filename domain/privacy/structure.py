@@ -54,7 +54,7 @@ _RUNTIME_ERROR = re.compile(
 
 def value_name(field: str) -> str:
     """What to call a value, from the selector or the key that it went into."""
-    last = field.rpartition(" >> ")[2]
+    last = re.sub(r"(?: >> (?:nth|visible)=[-\w]+)+$", "", field).rpartition(" >> ")[2]
     quoted = re.findall(r'"([^"]+)"', last)
     found = [w for w in words_of(quoted[-1] if quoted else last) if w.isalpha()]
     named = found if quoted else [word for word in found if word not in _FIELD_WORDS]

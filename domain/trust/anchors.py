@@ -65,9 +65,11 @@ _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6}) ?|(.))")
 
 
 class Anchor(Value, frozen=True):
-    """`value` is a page's name, an id, `data-x=value` or a bare `data-x`, or a locator's code."""
+    """`value` is a page's name, an id, `data-x=value` or a bare `data-x`, a locator's code, or
+    a helper's name.
+    """
 
-    kind: Literal["page", "id", "attribute", "locator"]
+    kind: Literal["page", "id", "attribute", "locator", "helper"]
     value: str
 
 

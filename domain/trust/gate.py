@@ -19,7 +19,7 @@ Proofs = Callable[[Anchor], Sequence[Belief]]
 Uses = Callable[[str], Sequence[Belief]]  # what is believed of a locator, on every page
 
 _REASONS: dict[Fault, str] = {
-    "no_anchor": "it names no URL, element id, data-* attribute or locator that a run could prove",
+    "no_anchor": "it names no URL, element id, data-* attribute, locator or helper to prove",
     "unproven": "no passing run has proved {}",
     "only_failed": "{} has failed in every run that used it",
     "broken": "{} has kept failing since it last held",
@@ -52,10 +52,17 @@ class Verdict(Value, frozen=True):
 
 
 def judge_text(
-    text: str, proofs_of: Proofs, origins: Sequence[str], uses_of: Uses = lambda _: ()
+    text: str,
+    proofs_of: Proofs,
+    origins: Sequence[str],
+    uses_of: Uses = lambda _: (),
+    helpers_in: Callable[[str], list[str]] = lambda _: [],
 ) -> list[Verdict]:
+    def anchors(line: str) -> list[Anchor]:
+        return [*anchors_in(line, origins), *(Anchor("helper", each) for each in helpers_in(line))]
+
     lines = filter(None, map(str.strip, text.splitlines()))
-    return [_judge(line, anchors_in(line, origins), proofs_of, uses_of) for line in lines]
+    return [_judge(line, anchors(line), proofs_of, uses_of) for line in lines]
 
 
 def note_fact(insight: Insight) -> NoteFact:
@@ -119,4 +126,4 @@ def _fault(proof: Belief | None) -> Fault | None:
 
 
 def _shown(anchor: Anchor) -> str:
-    return f"#{anchor.value}" if anchor.kind == "id" else anchor.value
+    return {"id": "#{}", "helper": "{}()"}.get(anchor.kind, "{}").format(anchor.value)

@@ -6,6 +6,6 @@ guessed.
 
 from qamem.evidence.repo_scan.files import fingerprint
 from qamem.evidence.repo_scan.findings import Discovered, Problem, Scan
-from qamem.evidence.repo_scan.scanning import scan
+from qamem.evidence.repo_scan.scanning import routes_in, scan
 
-__all__ = ["Discovered", "Problem", "Scan", "fingerprint", "scan"]
+__all__ = ["Discovered", "Problem", "Scan", "fingerprint", "routes_in", "scan"]

@@ -18,7 +18,7 @@ from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.findings import Problem
 
 _WANTED = re.compile(
-    r"""(?!.*\.(?:min|bundle|d)\.[cm]?[jt]s$) .+\.(?:py|[cm]?[jt]s|[jt]sx)
+    r"""(?!.*\.(?:min|bundle|d)\.[cm]?[jt]s$) .+\.(?:py|[cm]?[jt]s|[jt]sx|vue|svelte|astro|mdx)
     | package\.json | (?i: readme(?:\.(?:md|markdown|rst|txt))? )""",
     re.VERBOSE,
 )
@@ -31,10 +31,12 @@ _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
 
 
 class Files:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, only: tuple[str, bytes] | None = None) -> None:
+        """`only` is one file with the content to take for it. Then the rest are those above it."""
         self.root = root
+        self._only = only
         self.unlisted: list[Problem] = []
-        self.stamps = dict(sorted(self._walk()))
+        self.stamps = dict(sorted(self._walk())) | ({only[0]: (0, 0, 0)} if only else {})
 
     def __contains__(self, path: str) -> bool:
         return path in self.stamps
@@ -47,6 +49,8 @@ class Files:
         return digest(self.stamps, length=32)
 
     def read(self, path: str) -> bytes:
+        if self._only and path == self._only[0]:
+            return self._only[1]
         try:
             return _content(self.root / path)
         except OSError as error:
@@ -70,7 +74,8 @@ class Files:
                 if name.startswith(".") or name in _NEVER or not name.isprintable():
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    if not _is_ignored(f"{path}/", rules):
+                    is_wanted = not self._only or self._only[0].startswith(f"{path}/")
+                    if is_wanted and not _is_ignored(f"{path}/", rules):
                         pending.append((f"{path}/", rules))
                 elif _is_source(entry) and not _is_ignored(path, rules):
                     with suppress(FileNotFoundError):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from qamem.domain.errors import InputError
+from qamem.domain.suite.outline import is_test_file
 from qamem.evidence.repo_scan import (
     express,
     js_code,
@@ -15,19 +16,17 @@ from qamem.evidence.repo_scan import (
     python_routers,
     react_router,
     readme,
+    tanstack_router,
 )
 from qamem.evidence.repo_scan.django_urls import UrlConfs
+from qamem.evidence.repo_scan.file_routes import FileRouters
 from qamem.evidence.repo_scan.files import Files
 from qamem.evidence.repo_scan.findings import Discovered, Kind, Problem, Scan
 from qamem.evidence.repo_scan.next_routes import NextApps
 from qamem.evidence.repo_scan.routers import Routers
 
-_TEST_FILE = re.compile(
-    r"""(?:^|/) (?: (?:tests?|__tests__|e2e|cypress)/ | (?:test_[^/]*|tests?|conftest)\.py$ )
-    | _test\.py$ | \.(?:test|spec|cy|e2e|stories)\.\w+$""",
-    re.VERBOSE,
-)
 _MIGRATION = re.compile(r"(?:^|/)migrations/.*\.py$")
+_README = re.compile(r"(?:^|/)readme(?:\.(?:md|markdown|rst|txt))?$", re.I)
 _MINIFIED_LINE = 500
 
 
@@ -56,6 +55,16 @@ def scan(root: Path) -> Scan:
     )
 
 
+def routes_in(root: Path, path: str, text: str) -> list[Discovered]:
+    """Those that one file would declare, with this text. A prefix set elsewhere is not known."""
+    scanner = _Scanner(Files(root, (path, text.encode(errors="replace"))))
+    try:
+        found = [*scanner.read(path), *scanner.routers.routes(), *scanner.django.routes()]
+    except (InputError, RecursionError):
+        return []
+    return [each for each in found if isinstance(each, Discovered) and each.record.kind == "route"]
+
+
 class _Scanner:
     """A test file gives only its tests: an application that it makes is not the product."""
 
@@ -64,21 +73,23 @@ class _Scanner:
         self._python = python_names.PythonProject(files)
         self._js = js_names.JsProject(files)
         self._next = NextApps(files, self._js)
+        self._file_routers = FileRouters(files)
         self.routers = Routers()
         self.django = UrlConfs(self._python)
         self.broken = list(files.unlisted)
 
     def read(self, path: str) -> Iterator[Discovered | Problem]:
+        yield from self._file_routers.routes(path)
         if path.endswith(".py"):
             yield from () if _MIGRATION.search(path) else self._read_python(path)
         elif path.endswith(js_names.SUFFIXES):
             yield from self._read_js(path)
-        elif not path.endswith(".json") and not _TEST_FILE.search(path):
+        elif _README.search(path) and not is_test_file(path):
             yield from readme.claims(path, self._files.read(path))
 
     def _read_python(self, path: str) -> Iterator[Discovered]:
         module = self._python.module(path)
-        if _TEST_FILE.search(path):
+        if is_test_file(path):
             yield from python_code.tests(module)
             return
         yield from python_code.declarations(self._python, module)
@@ -94,11 +105,12 @@ class _Scanner:
             line = next(iter(module.find("ERROR")), module).place.line
             self.broken.append(Problem(path, f"line {line}: invalid syntax. The rest was read"))
         yield from self._next.routes(module)
-        if _TEST_FILE.search(path):
+        if is_test_file(path):
             yield from js_code.tests(self._js, module)
             return
         yield from js_code.declarations(self._js, module)
         yield from react_router.routes(self._js, module)
+        yield from tanstack_router.routes(self._js, module)
         express.collect(self._js, module, self.routers)
 
 

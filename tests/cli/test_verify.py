@@ -66,9 +66,13 @@ def test_each_locator_is_reported_for_what_it_is_and_a_probe_only_warns(live):
         signed_in = ("verify", "--base-url", app.url, "--storage-state", state, "--page", "account")
         assert [row["result"] for row in live.json(*signed_in)["results"]] == ["found"]
         assert "1 found once" in live.cli(*signed_in).stdout
+        lines = live.cli("verify", "--base-url", app.url, "--wait", "2", "--page", "cart").stdout
+        first, wrong, *_, unsure = lines.splitlines()
+        assert first == "/cart" and wrong.endswith(("missing", "several times"))
+        assert unsure.startswith("Inconclusive: 1 missing") and "#in-menu" not in lines
 
     messages = [commit["message"] for commit in live.json("log")["commits"]]
-    assert sum(message.startswith("Verify") for message in messages) == 2
+    assert sum(message.startswith("Verify") for message in messages) in (2, 3)
     after = live.call("memory_get_selectors", limit=100)["selectors"]
     warned = {row["locator"] for row in after if row["warning"]}
     assert warned == {"locator('#gone')", "locator('.twice')", draft}

@@ -148,7 +148,8 @@ class _Reader:
 
     def _set_up(self, method: str, params: dict[str, Any]) -> None:
         recording = self.recording
-        recording.preconditions += preconditions_in({method: True})
+        # As an option `storageState` gives a session. The call of that name only saves one.
+        recording.preconditions += preconditions_in({method: method != "storageState"})
         if method == "setNetworkInterceptionPatterns" and isinstance(params.get("patterns"), list):
             patterns = (each for each in params["patterns"] if isinstance(each, dict))
             recording.mocks += (
