@@ -4,19 +4,14 @@ The failing step's line is only the call. A page object defines the locator else
 that does nothing but define locators is in no stack at all.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from qamem.daemon.repair.findings import Failing, Findings
 from qamem.domain.diagnosis import patches
 from qamem.domain.diagnosis.patches import Edit, Use
 from qamem.domain.locators import Locator
-from qamem.domain.runs import Run
 from qamem.domain.scripts.imports import with_imports
-from qamem.rollups import failures
-from qamem.rollups.cases import cases_of
-
-_RUNS_LOOKED_AT = 5
 
 
 class Usage(NamedTuple):
@@ -26,15 +21,15 @@ class Usage(NamedTuple):
 
 def usage_of(findings: Findings, locator: Locator, asked: Sequence[Failing]) -> Usage:
     """In each test and project as it last ran. `asked` are the failures being diagnosed."""
-    view, code, files = findings.view, locator.code, findings.reader.checkout.hashes
-    runs = {run.case.id: run for run in _latest_runs(findings, code)}
+    code, files = locator.code, findings.reader.checkout.hashes
+    runs = {run.case.id: run for run in findings.latest_runs(code)}
     runs |= {each.incident.run.case.id: each.incident.run for each in asked}
     uses: list[Use] = []
     fixes: dict[patches.Scope, patches.Fix] = {}
     for run in runs.values():
         own = [each for each in asked if each.incident.run is run] or findings.of(run)
         at_fault = [f for f in own if f.locator == code and f.finding.blame == "locator"]
-        last_pass = None if run.passed else failures.last_pass(view, run)
+        last_pass = None if run.passed else findings.last_pass(run)
         pairs = [(each.incident, each.finding.pair) for each in at_fault]
         uses += patches.uses_in(run, last_pass, code, pairs)
         for failing, pair in zip(at_fault, pairs, strict=True):
@@ -46,13 +41,3 @@ def usage_of(findings: Findings, locator: Locator, asked: Sequence[Failing]) -> 
     texts = with_imports(files.text_of, starts)
     hashes = {path: files.hash_of(path) for path in texts}
     return Usage(uses, patches.edits_for(locator, texts, hashes, uses, fixes))
-
-
-def _latest_runs(findings: Findings, code: str) -> Iterator[Run]:
-    view = findings.view
-    cases = {case for fact in findings.facts(code) for case in cases_of(view, fact.id)}
-    for case in sorted(cases, key=lambda each: each.id):
-        runs = failures.runs_of(view, case, _RUNS_LOOKED_AT)
-        run = next((each for each in runs if each.failed or each.steps), None)
-        if run and not findings.reader.is_deleted(case.spec, case.title):
-            yield run

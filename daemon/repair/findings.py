@@ -18,8 +18,10 @@ from qamem.domain.locators import from_stored
 from qamem.domain.pages.tree import Node, PageView
 from qamem.domain.runs import Run, Step
 from qamem.rollups import View, failures, history, lookups
+from qamem.rollups.cases import cases_of
 
 _MOST_TRIES = 30
+_RUNS_LOOKED_AT = 5
 
 
 class Failing(NamedTuple):
@@ -55,17 +57,24 @@ class Findings:
         self.trees = cache(lambda key: tree_of(reader.view, key))
         self.fixes = cache(self._fixes)
         self.last_held = cache(self._last_held)
+        self.latest_runs = cache(self._latest_runs)
+        self._last_passes: dict[str, Run | None] = {}
         self._failing: dict[str, list[Failing]] = {}
         self._suggestions: dict[tuple[object, ...], Suggestion] = {}
 
     def of(self, run: Run) -> list[Failing]:
         if run.id not in self._failing and run.failed:
-            last_pass = failures.last_pass(self.view, run)
+            last_pass = self.last_pass(run)
             next_pass = failures.sequel_of(self.view, run)
             details = self._details.of(run) if self._details else ()
             incidents = incidents_in(run, last_pass, self.trees, details)
             self._failing[run.id] = [Failing(each, cause_of(each, next_pass)) for each in incidents]
         return self._failing.get(run.id, [])
+
+    def last_pass(self, run: Run) -> Run | None:
+        if run.id not in self._last_passes:
+            self._last_passes[run.id] = failures.last_pass(self.view, run)
+        return self._last_passes[run.id]
 
     def suggestion(self, failing: Failing) -> Suggestion:
         incident, finding = failing
@@ -87,6 +96,17 @@ class Findings:
         found = lookups.facts_with_locator(self.view, code)
         locators = (each for each in found if isinstance(each.fact, LocatorFact))
         return [each for each in locators if page is None or each.fact.page == page]
+
+    def _latest_runs(self, code: str) -> list[Run]:
+        """Of each test and project that uses a locator, the latest run that shows anything."""
+        cases = {case for fact in self.facts(code) for case in cases_of(self.view, fact.id)}
+        found = []
+        for case in sorted(cases, key=lambda each: each.id):
+            runs = failures.runs_of(self.view, case, _RUNS_LOOKED_AT)
+            run = next((each for each in runs if each.failed or each.steps), None)
+            if run and not self.reader.is_deleted(case.spec, case.title):
+                found.append(run)
+        return found
 
     def _suggest(self, failing: Failing) -> Suggestion:
         finding, code, page = failing.finding, failing.locator, failing.page
