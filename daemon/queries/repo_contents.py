@@ -15,7 +15,7 @@ from qamem.daemon.calls import Call
 from qamem.domain.base import digest
 from qamem.domain.records import Discovery
 from qamem.evidence import repo_scan
-from qamem.evidence.repo_scan import Discovered, Scan
+from qamem.evidence.repo_scan import Located, Scan
 from qamem.rollups import View, lookups
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def current_scan(call: Call) -> Scan:
         return scan
 
 
-def present(call: Call, view: View) -> dict[str, Discovered]:
+def present(call: Call, view: View) -> dict[str, Located]:
     """The checkout's evidence by id, but for what a revert took back."""
     if lookups.first_stored_at(view, Discovery) is None:
         return {}

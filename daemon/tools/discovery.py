@@ -12,7 +12,7 @@ from qamem.daemon.registry import Arguments, Limit, described, tool
 from qamem.domain.learning import plans
 from qamem.domain.pages.routes import shows_pages, visited
 from qamem.domain.records import Discovery, PlanItem
-from qamem.evidence.repo_scan import Discovered
+from qamem.evidence.repo_scan import Located
 from qamem.rollups import View, cases, lookups
 
 NodeType = Literal["area", "case", "script", "evidence"]
@@ -118,7 +118,7 @@ def _is_wanted(node: PlanNode, given: DiscoveryArguments) -> bool:
     return given.kind in (None, node.kind) and (given.query or "").casefold() in text
 
 
-def _unvisited(view: View, present: Mapping[str, Discovered]) -> list[UnvisitedRoute]:
+def _unvisited(view: View, present: Mapping[str, Located]) -> list[UnvisitedRoute]:
     records = (finding.record for finding in present.values())
     routes = [each for each in records if each.kind == "route" and shows_pages(each)]
     seen = visited(routes, lookups.all_pages(view))
@@ -126,7 +126,7 @@ def _unvisited(view: View, present: Mapping[str, Discovered]) -> list[UnvisitedR
 
 
 class _PlanGraph:
-    def __init__(self, view: View, present: Mapping[str, Discovered], begun: int | None) -> None:
+    def __init__(self, view: View, present: Mapping[str, Located], begun: int | None) -> None:
         self._present = present
         self._areas: dict[str, PlanNode] = {}
         self._scripts: dict[str, PlanNode] = {}

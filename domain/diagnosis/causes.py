@@ -13,7 +13,7 @@ from qamem.domain.diagnosis.proof import expected_texts, quoted, shows_texts
 from qamem.domain.learning.learnings import is_established
 from qamem.domain.learning.projects import may_be_of_two_projects
 from qamem.domain.matching.identity import label_of
-from qamem.domain.pages.layout import Place
+from qamem.domain.pages.layout import Position
 from qamem.domain.runs import FailedRequest, Run
 from qamem.domain.timeline.failures import fingerprint
 
@@ -32,7 +32,7 @@ class Finding:
     reason: str
     difference: Difference
     pair: StepPair  # the step at fault, or else the one that failed
-    opener: Place | None = None  # of the menu into which the element may have moved
+    opener: Position | None = None  # of the menu into which the element may have moved
 
     @property
     def spares_locator(self) -> bool:

@@ -14,7 +14,7 @@ from qamem.domain.matching.identity import (
     words_of,
 )
 from qamem.domain.matching.resolving import lacks_content
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import CONTROLS, ELISION, HAS_POPUP, Element, Node, listed_elements
 from qamem.domain.runs import FailedRequest, Run
 
@@ -130,7 +130,7 @@ def is_another_screen(pair: StepPair) -> bool:
     return len(lost) > 1 or (bool(titles) and not is_still_shown(pair, by_words=False))
 
 
-def new_menu_opener(pair: StepPair) -> Place | None:
+def new_menu_opener(pair: StepPair) -> Position | None:
     """A new control that opens a menu, where the element is gone and nothing like it is shown."""
     then, now = pair.page_then, pair.page_now
     if pair.element is None or pair.element.role not in CONTROLS or then is None or now is None:
@@ -208,7 +208,7 @@ def _shows(page: Node | None, element: Element, beside: Element) -> bool:
     return any(look_alike(element, node) and not look_alike(beside, node) for node in page.walk())
 
 
-def _own_place(pair: StepPair) -> Place | None:
+def _own_place(pair: StepPair) -> Position | None:
     old = pair.element
     if old is None or pair.page_then is None:
         return None
@@ -225,7 +225,7 @@ def _is_same(one: Node, other: Node) -> bool:
     return look_alike(one, other) or (one.role, one.name) == (other.role, other.name)
 
 
-def _is_in_shell(place: Place) -> bool:
+def _is_in_shell(place: Position) -> bool:
     return any(box.node.role in _SHELL for box in place.ancestors())
 
 

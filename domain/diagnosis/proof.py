@@ -19,7 +19,7 @@ from qamem.domain.locators import (
     HasText,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     Text,
@@ -363,9 +363,9 @@ def _texts(part: Part) -> Iterator[Pattern]:
             yield pattern
         case HasText(pattern, negated=False):
             yield pattern
-        case Query("text", body):
+        case RawSelector("text", body):
             yield Text(body.strip("\"'"), exact=body[:1] in "\"'")
-        case Query(_, body):
+        case RawSelector(_, body):
             yield from (Text(found[2]) for found in _TEXT_IN_QUERY.finditer(body))
 
 

@@ -18,7 +18,7 @@ from qamem.domain.locators import (
     Nested,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     from_parts,
@@ -161,9 +161,9 @@ def _filled(part: Part, values: Mapping[str, str]) -> Part:
             return replace(part, pattern=pattern(part.pattern))
         case Nested():
             return replace(part, parts=tuple(_filled(each, values) for each in part.parts))
-        case Query("css"):
+        case RawSelector("css"):
             return replace(part, body=put(part.body, _escaped_in_css))
-        case Query():
+        case RawSelector():
             return replace(part, body=put(part.body, _with_no_escape))
     return part
 

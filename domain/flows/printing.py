@@ -7,7 +7,7 @@ from qamem.domain.flows.legs import ON_AN_ELEMENT
 from qamem.domain.flows.moves import TAKES_A_VALUE, Move, address_of
 from qamem.domain.flows.replay import click_options
 from qamem.domain.learning.extraction import assertion_in
-from qamem.domain.learning.facts import is_pattern
+from qamem.domain.learning.facts import arguments_of
 from qamem.domain.locators import from_stored
 from qamem.domain.privacy.placeholders import PLACEHOLDER
 from qamem.domain.runs import Run, Step
@@ -15,7 +15,6 @@ from qamem.domain.runs import Run, Step
 _MASK = '"***"'
 _MOST_STEPS = 25
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_BY_NAME = ("toHaveAttribute", "toHaveCSS", "toHaveJSProperty")
 
 
 def statement(move: Move) -> str:
@@ -54,10 +53,11 @@ def _action(
 
 
 def _check(step: Step, python: bool) -> str:
-    matcher, expected = step.matcher or "", step.expected
-    name, equals, value = (expected or "").partition("=")
-    given = [name, value] if matcher in _BY_NAME and equals else [expected] if expected else []
-    arguments = [each if matcher == "toHaveCount" else _expected(each, python) for each in given]
+    matcher = step.matcher or ""
+    arguments = [
+        (text if matcher == "toHaveCount" else _pattern(text, python)) if is_code else _quoted(text)
+        for text, is_code in arguments_of(matcher, step.expected)
+    ]
     if matcher in ("toHaveValue", "toHaveValues"):
         arguments = [_MASK]
     negation = ("not_" if python else "not.") if step.negated else ""
@@ -65,9 +65,7 @@ def _check(step: Step, python: bool) -> str:
     return _finished(f"expect({_subject(step.locator, python)}).{call}", python)
 
 
-def _expected(text: str, python: bool) -> str:
-    if not is_pattern(text):
-        return _quoted(text)
+def _pattern(text: str, python: bool) -> str:
     source, _, flags = text[1:].rpartition("/")
     options = ", re.I" * ("i" in flags) if python else f", {_quoted(flags)}" * bool(flags)
     return f"{'re.compile' if python else 'RegExp'}({_quoted(source)}{options})"

@@ -18,7 +18,7 @@ from qamem.domain.locators.parts import (
     Nth,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     Text,
@@ -80,7 +80,7 @@ def _parts_of(call: MethodCall, in_frame: bool) -> tuple[Part, ...]:
         case "nth", int(index):
             return (Nth(index),)
         case "nth", str(unknown) if HOLE in unknown:
-            return (Query("nth", HOLE),)
+            return (RawSelector("nth", HOLE),)
         case "getByRole", str(role):
             return (_role(role, options),)
         case method, _ if method in _BY_KINDS:
@@ -131,7 +131,9 @@ def _filters(options: dict[str, Argument]) -> tuple[Part, ...]:
         if value == "":
             continue
         if key == "visible":
-            parts.append(Visible(value) if isinstance(value, bool) else Query("visible", HOLE))
+            parts.append(
+                Visible(value) if isinstance(value, bool) else RawSelector("visible", HOLE)
+            )
         elif key.endswith("Text"):
             parts.append(HasText(_pattern(value, exact=False), negated=key == "hasNotText"))
         else:
@@ -141,7 +143,7 @@ def _filters(options: dict[str, Argument]) -> tuple[Part, ...]:
 
 def _nested(kind: NestedKind, argument: Argument) -> Nested:
     if argument == HOLE:
-        return Nested(kind, (Query("css", HOLE),))
+        return Nested(kind, (RawSelector("css", HOLE),))
     if not isinstance(argument, tuple):
         raise InputError(f"`{kind}` takes a locator")
     return Nested(kind, argument)

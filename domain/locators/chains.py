@@ -17,7 +17,7 @@ from qamem.domain.locators.calls import (
     apply,
     camel_case,
 )
-from qamem.domain.locators.parts import MAX_DEPTH, Part, Query, regex
+from qamem.domain.locators.parts import MAX_DEPTH, Part, RawSelector, regex
 from qamem.domain.locators.tokens import HOLE, Token, is_python_file, string_value, tokenise
 
 DOTS = (".", "?.")
@@ -202,7 +202,7 @@ class Script:
         if not chain.parts or chain.links[-1].end != end:
             return None
         on_variable = chain.links[0].call.method not in FINDERS
-        return (Query("css", HOLE), *chain.parts) if on_variable else chain.parts
+        return (RawSelector("css", HOLE), *chain.parts) if on_variable else chain.parts
 
     def _joined(self, start: int, end: int) -> str:
         """Strings side by side or joined by `+`, with a hole for any other operand."""

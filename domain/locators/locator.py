@@ -17,7 +17,7 @@ from qamem.domain.locators.parts import (
     Nested,
     Nth,
     Part,
-    Query,
+    RawSelector,
     Role,
     walk,
 )
@@ -62,7 +62,7 @@ class Locator:
 def from_selector(text: str) -> Locator:
     try:
         parts = read_selector(text)
-        if not isinstance(parts[0], Query | Role | By):
+        if not isinstance(parts[0], RawSelector | Role | By):
             raise InputError("it starts with a filter")
         selector = write_selector(parts)
         selector.encode()
@@ -115,13 +115,13 @@ def _read_code(text: str) -> tuple[Part, ...]:
 
 
 def _is_positional(part: Part) -> bool:
-    if isinstance(part, Query) and part.engine in _BY_POSITION:
+    if isinstance(part, RawSelector) and part.engine in _BY_POSITION:
         return _BY_POSITION[part.engine].search(_QUOTED.sub("", part.body)) is not None
     return isinstance(part, Nth)
 
 
 def _is_union(part: Part) -> bool:
-    if isinstance(part, Query) and part.engine in ("css", "xpath"):
+    if isinstance(part, RawSelector) and part.engine in ("css", "xpath"):
         depth = 0
         for char in re.sub(r"\\.", "", _QUOTED.sub("", part.body)):
             depth += (char in "([") - (char in ")]")

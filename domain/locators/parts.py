@@ -50,7 +50,7 @@ ByKind: TypeAlias = Literal["text", "label", "placeholder", "alt", "title", "tes
 NestedKind: TypeAlias = Literal["has", "has-not", "and", "or", "chain"]
 
 
-class Query(Value, frozen=True):
+class RawSelector(Value, frozen=True):
     """What is passed to `locator()`: CSS, XPath, or any other engine's `name=body`."""
 
     engine: str
@@ -94,9 +94,9 @@ class Nested(Value, frozen=True):
     parts: tuple["Part", ...]
 
 
-Part: TypeAlias = Query | Role | By | HasText | Visible | Nth | EnterFrame | Nested
+Part: TypeAlias = RawSelector | Role | By | HasText | Visible | Nth | EnterFrame | Nested
 
-ANY_FRAME = Query("internal:control", "any-frame")
+ANY_FRAME = RawSelector("internal:control", "any-frame")
 
 
 def walk(parts: tuple[Part, ...]) -> Iterator[Part]:

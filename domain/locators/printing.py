@@ -13,7 +13,7 @@ from qamem.domain.locators.parts import (
     Nth,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     Text,
@@ -96,7 +96,7 @@ PYTHON = Python()
 
 def _as_call(part: Part) -> tuple[str, list[Argument], Options]:
     match part:
-        case Query():
+        case RawSelector():
             if part == ANY_FRAME:
                 return "frameLocator", [], []
             return "locator", [write_selector((part,))], []

@@ -1,7 +1,7 @@
 """Playwright's selector syntax, as traces hold it: `#list >> internal:role=link[name="A"i]`.
 
-A part that is not understood is kept whole as a `Query`, so an engine that a later Playwright adds
-still has an identity and still prints as code that runs.
+A part that is not understood is kept whole as a `RawSelector`, so an engine that a later
+Playwright adds still has an identity and still prints as code that runs.
 
 The engines, and `>>`: https://playwright.dev/docs/other-locators
 """
@@ -25,7 +25,7 @@ from qamem.domain.locators.parts import (
     Nth,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     State,
@@ -90,20 +90,20 @@ def _escaped(match: re.Match[str]) -> str:
     return f"\\u{ord(match[0]):04x}"
 
 
-def _query(piece: str) -> Query:
+def _query(piece: str) -> RawSelector:
     if named := _ENGINE.fullmatch(piece):
         engine, body = named.groups()
-        query = Query(engine, body.strip() if engine in ("css", "xpath") else body)
+        query = RawSelector(engine, body.strip() if engine in ("css", "xpath") else body)
     elif len(piece) > 1 and piece[0] == piece[-1] and piece[0] in "\"'":
-        query = Query("text", piece)
+        query = RawSelector("text", piece)
     else:
-        query = Query("xpath" if re.match(r"\(*//|\.\.", piece) else "css", piece)
+        query = RawSelector("xpath" if re.match(r"\(*//|\.\.", piece) else "css", piece)
     if query.engine in ("css", "xpath") and not query.body:
         raise InputError("a part of it is empty")
     return query
 
 
-def _typed(query: Query, depth: int) -> Part | None:
+def _typed(query: RawSelector, depth: int) -> Part | None:
     body = query.body
     name = query.engine.removeprefix("internal:")
     match query.engine:
@@ -207,7 +207,7 @@ def _role(body: str) -> Role | None:
 
 def _write(part: Part) -> str:
     match part:
-        case Query(engine, body):
+        case RawSelector(engine, body):
             implied = engine == "css" or (engine == "xpath" and body.startswith(("//", "..")))
             return body if implied and _query(body) == part else f"{engine}={body}"
         case Role():

@@ -24,7 +24,7 @@ from qamem.domain.locators.parts import (
     Nth,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     Text,
@@ -35,7 +35,7 @@ from qamem.domain.locators.selectors import read_selector, write_selector
 from qamem.domain.locators.tokens import HOLE
 from qamem.domain.privacy.placeholders import PLACEHOLDER
 
-_VARIABLE = Query("css", HOLE)
+_VARIABLE = RawSelector("css", HOLE)
 _FINDER_CALL = re.compile(r"\b(?:getBy[A-Z]\w+|get_by_\w+|locator|frameLocator|frame_locator)\(")
 _MAX_CALLS_IN_PROSE = 100
 _MAX_CHAIN_IN_PROSE = 2000
@@ -124,7 +124,7 @@ def _contents(text: str) -> _Contents:
                 in_chains.update(range(link.start, link.end))
     if re.search(r"\.all\(\)", text):
         # It hands out nth(0), nth(1) and so on.
-        fragments.add(_Fragment((Query("nth", HOLE),)))
+        fragments.add(_Fragment((RawSelector("nth", HOLE),)))
     literals: set[str | Regex] = set()
     for at, token in enumerate(script.tokens):
         if token.kind == "regex" and at not in in_chains:
@@ -175,11 +175,11 @@ class _Tiling:
 
     def _same_part(self, written: Part, wanted: Part) -> bool:
         match written, wanted:
-            case Query("nth" | "visible" as engine, body), Nth() | Visible():
+            case RawSelector("nth" | "visible" as engine, body), Nth() | Visible():
                 return body == HOLE and (engine == "nth") == isinstance(wanted, Nth)
-            case Query(), _ if written == _VARIABLE:
+            case RawSelector(), _ if written == _VARIABLE:
                 return self._is_literal(write_selector((wanted,)))
-            case Query(), Query():
+            case RawSelector(), RawSelector():
                 return written.engine == wanted.engine and self._fills(written.body, wanted.body)
             case By(), By():
                 return written.kind == wanted.kind and self._fits(written.pattern, wanted.pattern)

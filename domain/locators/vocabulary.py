@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qamem.domain.locators.locator import Locator
-from qamem.domain.locators.parts import By, HasText, Nested, Part, Pattern, Query, Role, Text
+from qamem.domain.locators.parts import By, HasText, Nested, Part, Pattern, RawSelector, Role, Text
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -33,9 +33,9 @@ def _texts(parts: tuple[Part, ...]) -> Iterator[str]:
                 yield _plain(pattern)
             case Nested(kind, inner) if kind != "has-not":
                 yield from _texts(inner)
-            case Query("css" | "xpath" | "role", body):
+            case RawSelector("css" | "xpath" | "role", body):
                 yield _QUERY_SYNTAX.sub(lambda match: f" {match[1] or ''} ", body)
-            case Query(engine, body) if not engine.startswith("internal:"):
+            case RawSelector(engine, body) if not engine.startswith("internal:"):
                 literal = re.fullmatch(r"/(.*)/[a-z]*", body)
                 yield _REGEX_SYNTAX.sub(" ", literal[1]) if literal else body
 

@@ -15,7 +15,7 @@ from qamem.domain.matching.element_similarity import (
     tokens,
 )
 from qamem.domain.matching.icon_names import icon_meanings
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import ELISION, ICON, TEST_IDS, Element, Node
 
 WORDS = "words"
@@ -74,7 +74,9 @@ def differ_in_numbers(old: Element, new: Element) -> bool:
     return all(counts) and counts[0] != counts[1]
 
 
-def sign_of_identity(old: Element, before: Node | None, after: Layout, place: Place) -> str | None:
+def sign_of_identity(
+    old: Element, before: Node | None, after: Layout, place: Position
+) -> str | None:
     """The kind of sign that singles out `place` as the old element. `before` is the old page."""
     new = after.element(place)
     if are_opposites(old, new) or differ_in_numbers(old, new):
@@ -90,7 +92,7 @@ def sign_of_identity(old: Element, before: Node | None, after: Layout, place: Pl
     return None
 
 
-def _has_same_surroundings(old: Element, after: Layout, place: Place, sign: Sign) -> bool:
+def _has_same_surroundings(old: Element, after: Layout, place: Position, sign: Sign) -> bool:
     """Among elements that share a sign, its row or its containers must single it out."""
     new = after.element(place)
     if sign.kind not in (WORDS, "icon") and not have_same_words(old, new):

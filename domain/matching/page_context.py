@@ -11,20 +11,20 @@ from collections.abc import Iterator
 from functools import cache
 
 from qamem.domain.matching.element_similarity import Clue, contradict, family, meaning, tokens
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 
 Name = tuple[str, tuple[str, ...]]  # a family of roles, and words
 
 
-def _name(place: Place) -> Name:
+def _name(place: Position) -> Name:
     return family(place.node.role), tokens(place.words)
 
 
-def _nesting(place: Place) -> tuple[str, ...]:
+def _nesting(place: Position) -> tuple[str, ...]:
     return tuple(box.node.role or box.node.tag for box in place.ancestors())
 
 
-def _by_name(layout: Layout) -> dict[Name, list[Place]]:
+def _by_name(layout: Layout) -> dict[Name, list[Position]]:
     named = defaultdict(list)
     for place in layout.places:
         if tokens(place.words):
@@ -36,7 +36,7 @@ class _Side:
     """One of the two pages, seen against the other."""
 
     def __init__(
-        self, layout: Layout, named: dict[Name, list[Place]], other: dict[Name, list[Place]]
+        self, layout: Layout, named: dict[Name, list[Position]], other: dict[Name, list[Position]]
     ) -> None:
         self._layout, self._named, self._other = layout, named, other
         self._markers = [place for place in layout.places if self.counterpart(place)]
@@ -46,23 +46,23 @@ class _Side:
         # Per family of roles, how many different names use each word.
         self.uses = Counter((kind, word) for kind, words in named for word in set(meaning(words)))
 
-    def name_count(self, place: Place) -> int:
+    def name_count(self, place: Position) -> int:
         return len(self._named.get(_name(place), ()))
 
-    def counterpart(self, place: Place) -> Place | None:
+    def counterpart(self, place: Position) -> Position | None:
         """The same marker on the other page, if this is one."""
         theirs = self._other.get(_name(place), ())
         return theirs[0] if len(theirs) == self.name_count(place) == 1 else None
 
-    def is_unmatched(self, place: Place) -> bool:
+    def is_unmatched(self, place: Position) -> bool:
         """Whether no name ties it to the other page."""
         return _name(place) not in self._other
 
-    def is_repeated(self, place: Place) -> bool:
+    def is_repeated(self, place: Position) -> bool:
         """Whether a namesake is built into the page the same way, as in the rows of a list."""
         return self.name_count(place) > 1 and self._nestings(_name(place))[_nesting(place)] > 1
 
-    def group_label(self, place: Place) -> Name | None:
+    def group_label(self, place: Position) -> Name | None:
         """The marker that it stands under: the last before it in its box, or else the first."""
         box, own = self._span(self.group(place)), self._span(place)
         at = own.start - 1 if own.start > box.start else own.stop
@@ -71,19 +71,19 @@ class _Side:
     def _nestings_of(self, name: Name) -> Counter[tuple[str, ...]]:
         return Counter(map(_nesting, self._named[name]))
 
-    def _span(self, place: Place) -> range:
+    def _span(self, place: Position) -> range:
         return range(bisect_left(self._indexes, place.index), bisect_left(self._indexes, place.end))
 
-    def _group(self, place: Place) -> Place:
+    def _group(self, place: Position) -> Position:
         """The smallest box that it shares with a marker."""
         own = len(self._span(place))
         boxes = (box for box in place.ancestors() if len(self._span(box)) > own)
         return next(boxes, self._layout.root)
 
-    def _markers_in(self, box: Place) -> frozenset[Name]:
+    def _markers_in(self, box: Position) -> frozenset[Name]:
         return frozenset(_name(self._markers[at]) for at in self._span(box))
 
-    def _unmatched_in(self, box: Place, kind: str) -> list[Place]:
+    def _unmatched_in(self, box: Position, kind: str) -> list[Position]:
         inside = self._layout.inside(box)
         return [p for p in inside if family(p.node.role) == kind and self.is_unmatched(p)]
 
@@ -94,13 +94,13 @@ class PageContext:
         self._old, self._new = _Side(earlier, ours, theirs), _Side(later, theirs, ours)
         self._overlap = cache(self._shared_markers)
 
-    def became(self, old: Place) -> Place | None:
+    def became(self, old: Position) -> Position | None:
         return self._old.counterpart(old)
 
-    def is_repeated(self, old: Place) -> bool:
+    def is_repeated(self, old: Position) -> bool:
         return self._old.is_repeated(old)
 
-    def clues(self, old: Place, new: Place) -> Iterator[Clue]:
+    def clues(self, old: Position, new: Position) -> Iterator[Clue]:
         if _name(old) == _name(new) and self._old.name_count(old):
             yield from self._among_namesakes(old, new)
         elif not contradict(tokens(old.words), tokens(new.words)):
@@ -108,15 +108,15 @@ class PageContext:
             if self._old.is_unmatched(old) and self._new.is_unmatched(new):
                 yield from self._same_slot(old, new)
 
-    def _group_overlap(self, old: Place, new: Place) -> float:
+    def _group_overlap(self, old: Position, new: Position) -> float:
         return self._overlap(self._old.group(old), self._new.group(new))
 
-    def _shared_markers(self, old_box: Place, new_box: Place) -> float:
+    def _shared_markers(self, old_box: Position, new_box: Position) -> float:
         """From 0 to 1."""
         ours, theirs = self._old.markers_in(old_box), self._new.markers_in(new_box)
         return len(ours & theirs) / (len(ours) * len(theirs)) ** 0.5 if ours and theirs else 0.0
 
-    def _among_namesakes(self, old: Place, new: Place) -> Iterator[Clue]:
+    def _among_namesakes(self, old: Position, new: Position) -> Iterator[Clue]:
         if self._old.name_count(old) == self._new.name_count(new) == 1:
             return
         overlap, label = self._group_overlap(old, new), self._old.group_label(old)
@@ -126,7 +126,7 @@ class PageContext:
         elif label and self._old.is_repeated(old):
             yield Clue(-3.5 * (1 - overlap))
 
-    def _shared_words(self, old: Place, new: Place) -> Iterator[Clue]:
+    def _shared_words(self, old: Position, new: Position) -> Iterator[Clue]:
         """A word in common counts for as much as it singles the two out."""
         (kind, ours), (_, theirs) = _name(old), _name(new)
         was, now = set(meaning(ours)), set(meaning(theirs))
@@ -146,7 +146,7 @@ class PageContext:
         elif shared and was - now and all(self._old.uses[kind, word] > 1 for word in shared):
             yield Clue(-2.0)  # "Toggle status" is not "Toggle checks" on a page full of toggles.
 
-    def _same_slot(self, old: Place, new: Place) -> Iterator[Clue]:
+    def _same_slot(self, old: Position, new: Position) -> Iterator[Clue]:
         kind, tags = family(old.node.role), {old.node.tag, new.node.tag} - {""}
         if not kind or old.node.role != new.node.role or len(tags) > 1:
             return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qamem.domain.matching.element_similarity import Clue, Similarity, compare, could_become
 from qamem.domain.matching.page_context import PageContext
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import Element, Node
 
 # The odds of "it is gone", which a match has to beat.
@@ -17,7 +17,7 @@ _RIVALS = 5
 
 
 class Match(NamedTuple):
-    place: Place
+    place: Position
     similarity: Similarity
 
 
@@ -27,11 +27,11 @@ class Page:
         self.element = cache(self.layout.element)
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[Position]:
         return [place for place in self.layout.places[1:] if not _is_label(place, self.layout)]
 
     def matches(
-        self, old: Element, more: Callable[[Place], Iterable[Clue]] = lambda _: ()
+        self, old: Element, more: Callable[[Position], Iterable[Clue]] = lambda _: ()
     ) -> list[Match]:
         """The elements that are likelier to be `old` than it is to be gone, best first."""
         scored = (
@@ -50,10 +50,10 @@ class Pairing:
         self._earlier, self._later = earlier, later
         self.context = PageContext(earlier.layout, later.layout)
 
-    def matches(self, own: Place, old: Element) -> list[Match]:
+    def matches(self, own: Position, old: Element) -> list[Match]:
         return self._later.matches(old, partial(self.context.clues, own))
 
-    def is_taken(self, match: Match, own: Place) -> bool:
+    def is_taken(self, match: Match, own: Position) -> bool:
         """Whether an element other than `own` explains the match as well."""
         new = self._later.element(match.place)
         claims = []
@@ -75,12 +75,12 @@ class Pairing:
             for claim, rival in strongest
         )
 
-    def _has_better(self, rival: Place, odds: float) -> bool:
+    def _has_better(self, rival: Position, odds: float) -> bool:
         matches = self.matches(rival, self._earlier.element(rival))
         return bool(matches) and matches[0].similarity.odds > odds + 1
 
 
-def _is_label(place: Place, layout: Layout) -> bool:
+def _is_label(place: Position, layout: Layout) -> bool:
     """Whether it is a run of text that only repeats the name of the control beside it."""
     if place.node.role != "text":
         return False

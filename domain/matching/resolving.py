@@ -15,13 +15,13 @@ from qamem.domain.locators import (
     Nth,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Role,
     Text,
     Visible,
     css,
 )
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import ELISION, HANDLES, LABELLED, NAMED_BY_CONTENT, Node, is_lasting
 
 _KEPT_WHOLE = HANDLES | {"alt", "aria-label", "name", "placeholder", "title", "type"}
@@ -32,7 +32,7 @@ _NEVER_COLLAPSED = frozenset(
 _SHORTEST_CUT = 100  # characters. In a shorter text, `…` stands for data.
 _MOST_ROWS = 50
 
-Test = Callable[[Place], bool]
+Test = Callable[[Position], bool]
 
 
 class _CannotTell(Exception):
@@ -63,9 +63,9 @@ class Resolver:
         self._guess = guess
         self.has_dom = any(place.node.tag for place in layout.places)
         self._cut = [place for place in layout.places if lacks_content(place.node)]
-        self._texts: dict[Place, str] = {}
+        self._texts: dict[Position, str] = {}
 
-    def find(self, parts: Sequence[Part], within: Sequence[Place] = ()) -> list[Place] | None:
+    def find(self, parts: Sequence[Part], within: Sequence[Position] = ()) -> list[Position] | None:
         try:
             return self._chain(parts, [*within] or [self._layout.root])
         except _CannotTell:
@@ -75,20 +75,20 @@ class Resolver:
         if reason and not self._guess:
             raise _CannotTell
 
-    def _chain(self, parts: Sequence[Part], start: list[Place]) -> list[Place]:
+    def _chain(self, parts: Sequence[Part], start: list[Position]) -> list[Position]:
         found = start
         for at, part in enumerate(parts):
             if isinstance(part, Nested):
                 found = self._nested(part, found, start)
-            elif isinstance(part, Role | By | Query):
+            elif isinstance(part, Role | By | RawSelector):
                 found = self._search(part, found, parts[at + 1 : at + 2])
             else:
                 found = self._narrow(part, found)
         return found
 
     def _narrow(
-        self, part: HasText | Visible | Nth | EnterFrame, found: list[Place]
-    ) -> list[Place]:
+        self, part: HasText | Visible | Nth | EnterFrame, found: list[Position]
+    ) -> list[Position]:
         match part:
             case HasText(pattern, negated):
                 return [
@@ -104,7 +104,7 @@ class Resolver:
                 return [place for place in found if place.node.role == "iframe"]
         return found
 
-    def _nested(self, part: Nested, found: list[Place], start: list[Place]) -> list[Place]:
+    def _nested(self, part: Nested, found: list[Position], start: list[Position]) -> list[Position]:
         if part.kind == "chain":
             return self._chain(part.parts, found)
         if part.kind in ("has", "has-not"):
@@ -117,8 +117,8 @@ class Resolver:
         return [place for place in found if place in others]
 
     def _search(
-        self, part: Role | By | Query, roots: list[Place], then: Sequence[Part]
-    ) -> list[Place]:
+        self, part: Role | By | RawSelector, roots: list[Position], then: Sequence[Part]
+    ) -> list[Position]:
         for cut in self._cut:
             # A long list of options is cut, and so is a frame whose content was not recorded.
             options = cut.node.role in ("combobox", "listbox")
@@ -138,7 +138,7 @@ class Resolver:
             self._doubt(any(place.node.hidden_twin for place in found))
         return _innermost(found) if _by_text(part) else found
 
-    def _test(self, part: Role | By | Query) -> Test:
+    def _test(self, part: Role | By | RawSelector) -> Test:
         match part:
             case Role():
                 return self._role_test(part)
@@ -164,7 +164,7 @@ class Resolver:
         self._doubt(states or part.description or part.role in ("generic", "none", "presentation"))
         self._doubt(part.role == "img" and part.name is None)  # Icons are folded into their button.
 
-        def test(place: Place) -> bool:
+        def test(place: Position) -> bool:
             node = place.node
             if node.role != part.role or (level and node.attributes.get("level") != str(level)):
                 return False
@@ -193,7 +193,7 @@ class Resolver:
             )
         return False
 
-    def _text(self, place: Place) -> str:
+    def _text(self, place: Position) -> str:
         if place not in self._texts:
             inner = (other.node for other in [place, *self._layout.inside(place)[:500]])
             self._texts[place] = " ".join(filter(None, map(shown_text, inner)))
@@ -220,20 +220,20 @@ def _by_text(part: Part) -> bool:
     return isinstance(part, By) and part.kind == "text"
 
 
-def _frame_of(place: Place) -> Place | None:
+def _frame_of(place: Position) -> Position | None:
     return place if place.node.role == "iframe" else place.frame
 
 
-def _in_order(places: Iterable[Place]) -> list[Place]:
+def _in_order(places: Iterable[Position]) -> list[Position]:
     return sorted(set(places), key=lambda place: place.index)
 
 
-def _innermost(found: list[Place]) -> list[Place]:
+def _innermost(found: list[Position]) -> list[Position]:
     following = [*found[1:], None]
     return [a for a, b in zip(found, following, strict=False) if b is None or not a.holds(b)]
 
 
-def _selects(selector: css.Selector, place: Place) -> bool:
+def _selects(selector: css.Selector, place: Position) -> bool:
     """A child is read as any descendant, because the wrappers between are not known."""
     if not _fits(selector[-1], place.node):
         return False

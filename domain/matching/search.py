@@ -4,13 +4,13 @@ import math
 from itertools import chain
 
 from qamem.domain.base import Value
-from qamem.domain.locators import By, EnterFrame, Locator, Query, Role, Text, css
+from qamem.domain.locators import By, EnterFrame, Locator, RawSelector, Role, Text, css
 from qamem.domain.matching.element_similarity import in_same_item, mentions, tokens
 from qamem.domain.matching.identity import sign_of_identity
 from qamem.domain.matching.pairing import GONE, Match, Page, Pairing
 from qamem.domain.matching.resolving import Resolver
 from qamem.domain.matching.writing import Writer
-from qamem.domain.pages.layout import Place
+from qamem.domain.pages.layout import Position
 from qamem.domain.pages.tree import ICON, Element, Node
 
 _CONSIDERED = 6
@@ -74,7 +74,7 @@ def candidates(
     return offered
 
 
-def _is_in_its_frame(place: Place, broken: Locator, resolver: Resolver) -> bool:
+def _is_in_its_frame(place: Position, broken: Locator, resolver: Resolver) -> bool:
     entries = [at for at, part in enumerate(broken.parts) if isinstance(part, EnterFrame)]
     if not entries:
         return True
@@ -82,7 +82,7 @@ def _is_in_its_frame(place: Place, broken: Locator, resolver: Resolver) -> bool:
     return place.frame in frames if frames else place.frame is not None
 
 
-def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Place | None:
+def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Position | None:
     if remembered is None:
         found = Resolver(earlier.layout, guess=True).find(broken.parts) or []
         return found[0] if len(found) == 1 else None
@@ -91,7 +91,7 @@ def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Pl
     return next((match.place for match in chain(unchanged, matches)), None)
 
 
-def _with_earlier_page(old: Element, own: Place, earlier: Page, page: Page) -> list[Match]:
+def _with_earlier_page(old: Element, own: Position, earlier: Page, page: Page) -> list[Match]:
     pairing = Pairing(earlier, page)
     layout = earlier.layout
     in_a_row = pairing.context.is_repeated(own) or layout.shares_icon(own) or layout.row_label(own)
@@ -131,7 +131,7 @@ def _was_a_neighbour(old: Element, new: Element) -> bool:
 
 def _implied(broken: Locator) -> Element | None:
     """What the locator itself says of an element that was never seen."""
-    searches = [part for part in broken.parts if isinstance(part, Role | By | Query)]
+    searches = [part for part in broken.parts if isinstance(part, Role | By | RawSelector)]
     if len(searches) != 1 or broken.parts[-1] is not searches[0]:
         return None  # It relied on a scope or a position, of which nothing is known.
     match searches[0]:
@@ -143,6 +143,6 @@ def _implied(broken: Locator) -> Element | None:
             return Element("textbox", name)
         case By("testid", Text(value), attribute):
             return Element(attributes={attribute: value})
-        case Query("css", body) if selector := css.parse(body):
+        case RawSelector("css", body) if selector := css.parse(body):
             return Element(attributes={test.key: test.value for test in selector[-1].attributes})
     return None

@@ -18,14 +18,14 @@ from qamem.domain.locators import (
     Nested,
     Nth,
     Part,
-    Query,
+    RawSelector,
     Role,
     Text,
     Visible,
     from_parts,
 )
 from qamem.domain.matching.resolving import Resolver, shown_text
-from qamem.domain.pages.layout import Layout, Place
+from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import ELISION, TEST_IDS, Node
 from qamem.domain.privacy.placeholders import PLACEHOLDER, parameters_in
 from qamem.domain.privacy.secret_patterns import REDACTED
@@ -44,10 +44,10 @@ class Writer:
         self._layout = layout
         self._resolver = Resolver(layout, past_data=True)
 
-    def locator(self, place: Place, broken: Locator) -> Locator | None:
+    def locator(self, place: Position, broken: Locator) -> Locator | None:
         return next(iter(self.locators(place, broken)), None)
 
-    def locators(self, place: Place, broken: Locator) -> list[Locator]:
+    def locators(self, place: Position, broken: Locator) -> list[Locator]:
         """The best first. What still works of the broken locator's scope is kept."""
         found = [*self._in_old_scope(place, broken), *islice(self._all_parts(place), _MAX_LOCATORS)]
         # A role tree has no attributes to name a frame by, so the test's own way in is kept.
@@ -57,10 +57,10 @@ class Writer:
             found = [(*way, *p[1:]) if p[1:2] == (EnterFrame(),) else p for p in found]
         return list(dict.fromkeys(map(from_parts, found)))
 
-    def _in_old_scope(self, place: Place, broken: Locator) -> Iterator[Parts]:
+    def _in_old_scope(self, place: Position, broken: Locator) -> Iterator[Parts]:
         """A test that looks in one row, dialog or frame means the element that is there."""
         last = max(
-            at for at, part in enumerate(broken.parts) if isinstance(part, Role | By | Query)
+            at for at, part in enumerate(broken.parts) if isinstance(part, Role | By | RawSelector)
         )
         scope, node = broken.parts[:last], place.node
         if not scope or from_parts(scope).positional:
@@ -72,7 +72,7 @@ class Writer:
             if found == [place]:
                 yield (*scope, *own)
 
-    def _all_parts(self, place: Place) -> Iterator[Parts]:
+    def _all_parts(self, place: Position) -> Iterator[Parts]:
         frame_path: Parts = ()
         if place.frame is not None:
             frame = next(self._all_parts(place.frame), None)
@@ -87,7 +87,7 @@ class Writer:
                 is_first = False
                 yield (*frame_path, *option)
 
-    def _options(self, place: Place, frame_path: Parts) -> Iterator[Parts]:
+    def _options(self, place: Position, frame_path: Parts) -> Iterator[Parts]:
         node = place.node
         advised = [*_by_name(node), *_by_test_id(node), *_by_words(node)]
         yield from advised
@@ -105,14 +105,14 @@ class Writer:
             if place in found and (isinstance(own[0], Role) or node.role == "iframe"):
                 yield (*own, Nth(found.index(place)))
 
-    def _scopes(self, place: Place) -> Iterator[Place]:
+    def _scopes(self, place: Position) -> Iterator[Position]:
         for ancestor in place.ancestors():
             if ancestor is place.frame:
                 return
             if ancestor.node.role not in _NO_SCOPE:
                 yield ancestor
 
-    def _as_scope(self, scope: Place, place: Place) -> Iterator[Parts]:
+    def _as_scope(self, scope: Position, place: Position) -> Iterator[Parts]:
         node = scope.node
         yield from _by_name(node)
         yield from _by_test_id(node)
@@ -147,7 +147,7 @@ def _patterns(text: str) -> Iterator[Text]:
 
 def _by_role(node: Node) -> Iterator[Parts]:
     if node.role == "iframe":
-        yield (Query("css", "iframe"),)
+        yield (RawSelector("css", "iframe"),)
     elif node.role not in ("", "text"):
         yield (Role(node.role),)
 
@@ -162,7 +162,9 @@ def _by_test_id(node: Node) -> Iterator[Parts]:
         value = node.attributes.get(key)
         if value and _writable(value) == value:
             by = By("testid", Text(value, exact=True))
-            yield _shown(node, by if key == "data-testid" else Query("css", _having(key, value)))
+            yield _shown(
+                node, by if key == "data-testid" else RawSelector("css", _having(key, value))
+            )
 
 
 def _by_words(node: Node) -> Iterator[Parts]:
@@ -170,7 +172,7 @@ def _by_words(node: Node) -> Iterator[Parts]:
     if node.role == "iframe":
         for key in ("title", "name"):
             if key in node.attributes:
-                yield (Query("css", "iframe" + _having(key, node.attributes[key])),)
+                yield (RawSelector("css", "iframe" + _having(key, node.attributes[key])),)
     elif not (node.role and _writable(node.name)):
         for pattern in _patterns(node.attributes.get("aria-label", "")):
             yield _shown(node, By("label", pattern))
@@ -188,12 +190,12 @@ def _by_words(node: Node) -> Iterator[Parts]:
 def _by_id(node: Node) -> Iterator[Parts]:
     if (value := node.attributes.get("id")) and _writable(value) == value:
         selector = f"#{value}" if _PLAIN_NAME.fullmatch(value) else _having("id", value)
-        yield _shown(node, Query("css", selector))
+        yield _shown(node, RawSelector("css", selector))
 
 
 def _by_class(node: Node) -> Iterator[Parts]:
     for name in _classes(node)[:1]:
-        yield (Query("css", f".{name}"),)
+        yield (RawSelector("css", f".{name}"),)
 
 
 def _by_css(node: Node, plain: list[Parts]) -> Iterator[Parts]:
@@ -201,7 +203,9 @@ def _by_css(node: Node, plain: list[Parts]) -> Iterator[Parts]:
     if "name" in node.attributes:
         selectors.insert(0, _having("name", node.attributes["name"]))
     for own in plain:
-        yield from ((*own, Nested("and", (Query("css", selector),))) for selector in selectors)
+        yield from (
+            (*own, Nested("and", (RawSelector("css", selector),))) for selector in selectors
+        )
 
 
 def _classes(node: Node) -> list[str]:

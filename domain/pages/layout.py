@@ -22,26 +22,26 @@ _REGIONS = OPENED | REPEATED
 
 
 @dataclass(slots=True, eq=False)
-class Place:
+class Position:
     """Where a node stands. Its descendants are the places after `index` and before `end`."""
 
     node: Node
-    parent: "Place | None"
-    frame: "Place | None"  # the nearest iframe around it
+    parent: "Position | None"
+    frame: "Position | None"  # the nearest iframe around it
     index: int
     end: int = 0
 
-    def ancestors(self) -> Iterator["Place"]:
+    def ancestors(self) -> Iterator["Position"]:
         place = self.parent
         while place is not None:
             yield place
             place = place.parent
 
-    def rows(self) -> Iterator["Place"]:
+    def rows(self) -> Iterator["Position"]:
         """The table rows and list items around it, nearest first."""
         return (place for place in self.ancestors() if place.node.role in _ROWS)
 
-    def holds(self, other: "Place") -> bool:
+    def holds(self, other: "Position") -> bool:
         return self.index <= other.index < self.end
 
     @property
@@ -56,10 +56,10 @@ class Place:
 
 class Layout:
     def __init__(self, tree: Node) -> None:
-        self.places: list[Place] = []
+        self.places: list[Position] = []
         self.root = self._place(tree, None, None)
-        self._namesakes: dict[tuple[str, str], list[Place]] = defaultdict(list)
-        self._lookalikes: dict[tuple[str, str], list[Place]] = defaultdict(list)
+        self._namesakes: dict[tuple[str, str], list[Position]] = defaultdict(list)
+        self._lookalikes: dict[tuple[str, str], list[Position]] = defaultdict(list)
         for place in self.places:
             self._namesakes[place.node.role, place.words].append(place)
             if place.icon:
@@ -68,32 +68,32 @@ class Layout:
         mains = (each for each in self.places if each.node.role == "main" and not each.frame)
         self._main = next(mains, None)
 
-    def _place(self, node: Node, parent: Place | None, frame: Place | None) -> Place:
-        place = Place(node, parent, frame, len(self.places))
+    def _place(self, node: Node, parent: Position | None, frame: Position | None) -> Position:
+        place = Position(node, parent, frame, len(self.places))
         self.places.append(place)
         for child in node.children:
             self._place(child, place, place if node.role == "iframe" else frame)
         place.end = len(self.places)
         return place
 
-    def inside(self, place: Place) -> list[Place]:
+    def inside(self, place: Position) -> list[Position]:
         return self.places[place.index + 1 : place.end]
 
-    def namesakes(self, place: Place) -> list[Place]:
+    def namesakes(self, place: Position) -> list[Position]:
         """All places here with the role and words of this one, which may be of another page."""
         return self._namesakes.get((place.node.role, place.words), [])
 
-    def shares_icon(self, place: Place) -> bool:
+    def shares_icon(self, place: Position) -> bool:
         return len(self._lookalikes.get((place.node.role, place.icon), ())) > 1
 
-    def row_label(self, place: Place) -> str:
+    def row_label(self, place: Position) -> str:
         """Whose action it is, for a button or a terse link that follows other words in a row."""
         role, row = place.node.role, next(place.rows(), None)
         if not row or not (role == "button" or (role == "link" and " " not in place.words)):
             return ""
         return self._first_unique(row.index, place.index)
 
-    def element(self, place: Place) -> Element:
+    def element(self, place: Position) -> Element:
         node = place.node
         before, after = self._neighbours(place)
         namesakes = self.namesakes(place)
@@ -113,7 +113,7 @@ class Layout:
             regions=self.regions(place),
         )
 
-    def regions(self, place: Place) -> tuple[str, ...]:
+    def regions(self, place: Position) -> tuple[str, ...]:
         """The regions around it, outermost first."""
         around = list(place.ancestors())[::-1]
         found = [self._region(each) for each in around if each.node.role in _REGIONS]
@@ -122,7 +122,7 @@ class Layout:
             return (LAYOUT,)
         return tuple(found)
 
-    def _region(self, place: Place) -> str:
+    def _region(self, place: Position) -> str:
         node = place.node
         name = node.name
         if not name and node.role == "iframe":
@@ -132,7 +132,7 @@ class Layout:
             name = next((each.words for each in inside if each.node.role == "heading"), "")
         return region_name(node.role, shortened(name, _PHRASE))
 
-    def _neighbours(self, place: Place) -> tuple[list[str], list[str]]:
+    def _neighbours(self, place: Position) -> tuple[list[str], list[str]]:
         """The page behind a dialog is no neighbour of what is in it."""
         dialog = next((each for each in place.ancestors() if each.node.role in DIALOGS), self.root)
         before: list[str] = []
@@ -150,7 +150,7 @@ class Layout:
         after = [shortened(words, _PHRASE) for words in following if words != place.words]
         return before, after[:_NEIGHBOURS_A_SIDE]
 
-    def _item(self, place: Place) -> str:
+    def _item(self, place: Position) -> str:
         # A row's edit and delete icons are namesakes, but each is the only one of its kind there.
         by_icon = self.shares_icon(place)
         alike = self._lookalikes[place.node.role, place.icon] if by_icon else self.namesakes(place)
@@ -172,11 +172,11 @@ class Layout:
         return ""
 
 
-def _rank(place: Place, among: list[Place]) -> int:
+def _rank(place: Position, among: list[Position]) -> int:
     return bisect_left(among, place.index, key=lambda other: other.index)
 
 
-def _ancestors(place: Place) -> tuple[str, ...]:
+def _ancestors(place: Position) -> tuple[str, ...]:
     names = [name for ancestor in place.ancestors() if (name := _as_ancestor(ancestor.node))]
     return tuple(reversed(names[:_ANCESTORS]))
 

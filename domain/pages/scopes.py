@@ -16,7 +16,7 @@ from qamem.domain.runs import LocatorScope, Run, Step
 T = TypeVar("T")
 
 
-class Use(Value, frozen=True, tag=True):
+class LocatorUse(Value, frozen=True, tag=True):
     """A locator that held."""
 
     page: str
@@ -36,7 +36,7 @@ class UseGroup(Value, frozen=True):
     openers: tuple[str, ...] = ()
 
 
-def uses_in(run: Run) -> Iterator[Use]:
+def uses_in(run: Run) -> Iterator[LocatorUse]:
     for index, (step, turn) in enumerate(zip(run.steps, turns_in(run), strict=True)):
         region = region_of(step.element)
         if region is None or step.verdict != "held":
@@ -44,7 +44,7 @@ def uses_in(run: Run) -> Iterator[Use]:
         if step.element and step.page and step.locator:
             opener = _opener(run.steps[:index], region) if region else None
             way = (turn, opener.locator or "" if opener else "") if region else ("", "")
-            yield Use(step.page, step.locator, region, *way, _mark(step.element, opener))
+            yield LocatorUse(step.page, step.locator, region, *way, _mark(step.element, opener))
 
 
 def turns_in(run: Run) -> Iterator[str]:
@@ -62,7 +62,7 @@ def region_of(element: Element | None) -> str | None:
     return must_be_open(element.regions)
 
 
-def groups_of(uses: Sequence[Use]) -> dict[str, tuple[UseGroup, ...]]:
+def groups_of(uses: Sequence[LocatorUse]) -> dict[str, tuple[UseGroup, ...]]:
     """By page, the facts of one locator. A page with one fact, which is its own, is left out."""
     on_pages = _joined(uses, _same_region)
     facts_on = Counter(group[0].page for group in on_pages)
@@ -102,7 +102,7 @@ def scope_among(
     return next((choice[0].scope for choice in choices if len(choice) == 1), None)
 
 
-def _same_region(use: Use) -> Iterator[Hashable]:
+def _same_region(use: LocatorUse) -> Iterator[Hashable]:
     yield use.page, use.region
     # Where the same step of the same test was opened the same way, the region was only renamed.
     yield use.page, use.turn, use.opener

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from qamem.domain.base import Value, digest
 from qamem.domain.pages import scopes
 from qamem.domain.pages.names import page_filter, with_query, without_query
-from qamem.domain.pages.scopes import Use, UseGroup
+from qamem.domain.pages.scopes import LocatorUse, UseGroup
 from qamem.domain.pages.screens import Screen, fullest, screen_of
 from qamem.domain.pages.tree import Element, Node
 from qamem.domain.pages.variables import (
@@ -44,7 +44,7 @@ class Look(Value, frozen=True, tag=True):
     screen: Screen
 
 
-Clue = Stop | Look | Use
+Clue = Stop | Look | LocatorUse
 
 
 def clues_in(run: Run, tree_of: Callable[[str], Node | None]) -> set[Clue]:
@@ -223,9 +223,9 @@ def learn(clues: Collection[Clue], routes: Collection[Discovery] = ()) -> Templa
         for page, points in stops.items()
     }
     names = templates_of(seen, routes)
-    uses: defaultdict[str, list[Use]] = defaultdict(list)
+    uses: defaultdict[str, list[LocatorUse]] = defaultdict(list)
     for clue in clues:
-        if isinstance(clue, Use):
+        if isinstance(clue, LocatorUse):
             uses[clue.locator].append(replace(clue, page=names[clue.page]))
     groups: defaultdict[str, dict[str, tuple[UseGroup, ...]]] = defaultdict(dict)
     for locator in sorted(uses):

@@ -20,7 +20,7 @@ from qamem.domain.locators import (
     Nested,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Regex,
     Role,
     from_parts,
@@ -194,7 +194,7 @@ class Structure:
 
     def _part(self, part: Part) -> Part:
         match part:
-            case Query(engine=engine) if not engine.startswith("internal:"):
+            case RawSelector(engine=engine) if not engine.startswith("internal:"):
                 kind: Kind = "text" if engine == "text" else "handle"
                 return replace(part, body=self._query(part.body, kind))
             case Role():

@@ -16,7 +16,7 @@ from qamem.domain.learning.facts import (
     LocatorFact,
     RouteFact,
 )
-from qamem.domain.locators import By, Part, Query, Role, from_stored, words
+from qamem.domain.locators import By, Part, RawSelector, Role, from_stored, words
 from qamem.domain.pages.tree import ELISION, Element
 from qamem.domain.search.page_terms import page_terms_of_learning
 from qamem.domain.search.terms import as_borrowed, spelled_out, terms, whole_locators
@@ -122,7 +122,7 @@ def _containers(locator: str | None) -> tuple[Part, ...]:
     """The start of a chain, which only says where to look, if its end has words of its own."""
     parsed = from_stored(locator)
     chain = parsed.parts if parsed else ()
-    starts = [n for n, part in enumerate(chain) if isinstance(part, Query | Role | By)]
+    starts = [n for n, part in enumerate(chain) if isinstance(part, RawSelector | Role | By)]
     named = (n for n in reversed(starts) if set(_words(chain[n:]).split()) - _roles(chain))
     return chain[: next(named, 0)]
 

@@ -13,7 +13,7 @@ from qamem.domain.locators import (
     Nested,
     Part,
     Pattern,
-    Query,
+    RawSelector,
     Role,
     Text,
     from_selector,
@@ -107,13 +107,13 @@ def _in_parts(parts: Iterable[Part]) -> Iterator[Spelling]:
                 yield from _label(_plain(name))
             case Nested(kind, inner) if kind != "has-not":
                 yield from _in_parts(inner)
-            case Query("css", body):
+            case RawSelector("css", body):
                 for found in _IN_CSS.finditer(_IN_BRACKETS.sub("", body)):
                     is_a_test_id = found[0].startswith("[data-")
                     yield from _id("test id" if is_a_test_id else "id", found[1] or found[2])
-            case Query("text", body):
+            case RawSelector("text", body):
                 yield from _label(body.strip("\"'"))
-            case Query(engine, body) if engine in TEST_IDS:
+            case RawSelector(engine, body) if engine in TEST_IDS:
                 yield from _id("test id", body.strip("\"'"))
 
 

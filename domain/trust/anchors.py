@@ -17,7 +17,7 @@ from qamem.domain.locators import (
     Locator,
     Nested,
     Part,
-    Query,
+    RawSelector,
     Role,
     Text,
     find_in_prose,
@@ -166,21 +166,21 @@ def _proven_by(parts: tuple[Part, ...]) -> Iterator[Anchor]:
     in_frame = False
     for at, part in enumerate(parts):
         in_frame = in_frame or isinstance(part, EnterFrame)
-        if isinstance(parts[0], Query | Role | By):
+        if isinstance(parts[0], RawSelector | Role | By):
             yield Anchor("locator", from_parts(parts[: at + 1]).code)
-        if isinstance(part, Query | Role | By) and not in_frame:
+        if isinstance(part, RawSelector | Role | By) and not in_frame:
             yield Anchor("locator", from_parts([part]).code)
         match part:
             case By("testid", Text(value), attribute):
                 yield from _attribute_anchors(attribute, value)
-            case Query():
+            case RawSelector():
                 yield from _in_query(part)
             case Nested(kind, inner) if kind != "has-not":
                 found = _proven_by(inner)
                 yield from (anchor for anchor in found if not in_frame or anchor.kind != "locator")
 
 
-def _in_query(query: Query) -> Iterator[Anchor]:
+def _in_query(query: RawSelector) -> Iterator[Anchor]:
     if query.engine == "xpath":
         if not re.search(r"\bnot\s*\(|\bor\b", query.body):
             for match in _IN_XPATH.finditer(query.body):
@@ -205,7 +205,7 @@ def _attribute_anchors(key: str, value: str | None) -> Iterator[Anchor]:
     if value and key == "data-testid":
         yield Anchor("locator", from_parts([By("testid", Text(value))]).code)
     if value and key == "id" and re.fullmatch(r"[^\W\d][\w-]*", value):
-        yield Anchor("locator", from_parts([Query("css", f"#{value}")]).code)
+        yield Anchor("locator", from_parts([RawSelector("css", f"#{value}")]).code)
 
 
 def _attribute(key: str, value: str | None) -> Iterator[Anchor]:

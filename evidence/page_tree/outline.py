@@ -19,7 +19,7 @@ _PRESSED = frozenset({"button", "link", "menuitem", "tab"})
 _MAX_HIDDEN_TEXT = 50_000
 
 
-class Outline:
+class RoleOutline:
     """A document's tree, and the node that each element became.
 
     A `target` is given a node even if it is hidden, or a wrapper that would be collapsed.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from qamem.domain.locators import css
 from qamem.evidence.page_tree.dom import Dom
-from qamem.evidence.page_tree.stylesheet import Rule, Sheet, declarations
+from qamem.evidence.page_tree.stylesheet import Sheet, StyleRule, declarations
 
 PSEUDO_ELEMENTS = ("before", "after")
 _MAX_STEPS = 1_000_000
@@ -88,7 +88,7 @@ class _Entry(NamedTuple):
     rank: tuple[bool, int, int]
     selector: css.Selector
     prefix: str
-    rule: Rule
+    rule: StyleRule
     looks_around: bool  # at siblings or children, and not only at ancestors
 
 

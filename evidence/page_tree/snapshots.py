@@ -27,7 +27,7 @@ from qamem.evidence.page_tree.markup import (
     marked_paths,
 )
 from qamem.evidence.page_tree.merge import merged
-from qamem.evidence.page_tree.outline import Outline
+from qamem.evidence.page_tree.outline import RoleOutline
 from qamem.evidence.page_tree.role_tree import RoleTree, read_role_json
 from qamem.evidence.page_tree.styles import Cascade
 
@@ -110,8 +110,8 @@ class _State:
         self._elements: dict[Dom, Element | None] = {}
 
     @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.document.root)
+    def outline(self) -> RoleOutline:
+        return RoleOutline(self.document.root)
 
     @cached_property
     def _layout(self) -> Layout:
@@ -129,7 +129,7 @@ class _State:
         if dom not in self._elements:
             element = _described(self._layout, self.outline.nodes.get(dom))
             if element is None:
-                outline = Outline(self.document.root, dom)
+                outline = RoleOutline(self.document.root, dom)
                 element = _described(Layout(outline.tree), outline.nodes.get(dom))
             self._elements[dom] = element
         return self._elements[dom]

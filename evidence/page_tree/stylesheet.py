@@ -38,7 +38,7 @@ class Declaration(NamedTuple):
     important: bool
 
 
-class Rule(NamedTuple):
+class StyleRule(NamedTuple):
     selector: str
     names: frozenset[str]  # classes and ids, as `.a` and `#b`, without which it cannot match
     declarations: tuple[Declaration, ...]
@@ -48,7 +48,7 @@ class Rule(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Sheet:
     imports: tuple[str, ...]
-    rules: tuple[Rule, ...]
+    rules: tuple[StyleRule, ...]
 
 
 class _Block(NamedTuple):
@@ -61,7 +61,7 @@ class _Block(NamedTuple):
 def read_sheet(css: str, viewport: Viewport) -> Sheet:
     if "/*" in css:
         css = _COMMENT.sub(r"\1", css)
-    rules: list[Rule] = []
+    rules: list[StyleRule] = []
     blocks = [_Block()]
     for body, brace in _CHUNK.findall(css):
         block = blocks[-1]
@@ -73,7 +73,9 @@ def read_sheet(css: str, viewport: Viewport) -> Sheet:
         if body and block.applies and block.selector and (found := declarations(body)):
             for selector in split_list(block.selector):
                 names = _NAMES.findall(_BRACKETED.sub("", selector[:_MAX_SELECTOR]))
-                rules.append(Rule(selector, frozenset(map(unescaped, names)), found, block.layered))
+                rules.append(
+                    StyleRule(selector, frozenset(map(unescaped, names)), found, block.layered)
+                )
             if len(rules) > _MAX_RULES:
                 break
     return Sheet(tuple(_IMPORT.findall(css)), tuple(rules))

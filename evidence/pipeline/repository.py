@@ -8,6 +8,7 @@ from functools import cache
 from io import StringIO
 from pathlib import Path
 
+from qamem.client.text import decode
 from qamem.domain.locators import appears_in, from_stored
 from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.privacy.written import Knowledge, Written
@@ -50,7 +51,7 @@ class Repository:
         phrases = sorted(each for each in asked if each.isprintable())[:_MOST_PHRASES]
         patterns = [word for phrase in phrases for word in ("-e", phrase)]
         found = self._copy.git("grep", "-hoIFw", *patterns) if phrases else None
-        text = (found or b"").decode(errors="replace")
+        text = decode(found or b"")
         self._spelled = {phrase for phrase in phrases if phrase in text}
         return self._spelled
 

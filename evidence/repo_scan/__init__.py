@@ -5,7 +5,7 @@ guessed.
 """
 
 from qamem.evidence.repo_scan.files import fingerprint
-from qamem.evidence.repo_scan.findings import Discovered, Problem, Scan
+from qamem.evidence.repo_scan.findings import Located, Problem, Scan
 from qamem.evidence.repo_scan.scanning import routes_in, scan
 
-__all__ = ["Discovered", "Problem", "Scan", "fingerprint", "routes_in", "scan"]
+__all__ = ["Located", "Problem", "Scan", "fingerprint", "routes_in", "scan"]

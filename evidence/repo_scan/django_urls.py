@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from qamem.evidence.repo_scan.findings import Discovered, Problem, SourceLine
+from qamem.evidence.repo_scan.findings import Located, Problem, SourceLine
 from qamem.evidence.repo_scan.python_names import (
     PythonModule,
     PythonNode,
@@ -40,7 +40,7 @@ class UrlConfs:
             if root := self._project.imported(self._project.text(setting) or "", module.path):
                 self._roots.add(root.module.path)
 
-    def routes(self) -> Iterator[Discovered | Problem]:
+    def routes(self) -> Iterator[Located | Problem]:
         tops = [
             path for path in self._patterns if path in self._roots or path not in self._included
         ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Discovered, SourceLine
+from qamem.evidence.repo_scan.findings import Located, SourceLine
 from qamem.evidence.repo_scan.routers import joined
 
 Segments = list[str] | None
@@ -129,7 +129,7 @@ class FileRouters:
             except InputError:
                 continue
 
-    def routes(self, path: str) -> Iterator[Discovered]:
+    def routes(self, path: str) -> Iterator[Located]:
         for place, router, folder in self._found:
             found = place.fullmatch(path)
             segments = router.segments(found[1].split("/")) if found else None

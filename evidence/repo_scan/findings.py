@@ -11,7 +11,7 @@ Kind = Literal["route", "model", "function", "validation", "test", "claim"]
 _TEXT_LIMIT = 400
 
 
-class Discovered(Value, frozen=True):
+class Located(Value, frozen=True):
     record: Discovery
     line: int
 
@@ -24,7 +24,7 @@ class Problem(Value, frozen=True):
 class Scan(Value, frozen=True):
     fingerprint: str
     files: int
-    findings: list[Discovered]
+    findings: list[Located]
     broken: list[Problem]  # files that could not be read, or not wholly
     unresolved: list[Problem]  # routes whose path only running the code would tell
 
@@ -33,7 +33,7 @@ class SourceLine(NamedTuple):
     file: str
     line: int
 
-    def finding(self, kind: Kind, name: str, **details: str) -> Discovered:
+    def finding(self, kind: Kind, name: str, **details: str) -> Located:
         name = _kept(name)
         record = Discovery(
             id=f"{kind}_{digest(kind, self.file, name)}",
@@ -42,7 +42,7 @@ class SourceLine(NamedTuple):
             file=self.file,
             details={key: _kept(text) for key, text in details.items() if text},
         )
-        return Discovered(sealed(record), self.line)
+        return Located(sealed(record), self.line)
 
     def route(
         self,
@@ -52,7 +52,7 @@ class SourceLine(NamedTuple):
         handler: str = "",
         *,
         mounted: bool = True,
-    ) -> Discovered:
+    ) -> Located:
         """No methods means any. A route that is not `mounted` may lie under some prefix."""
         verbs = ",".join(sorted({method.upper() for method in methods}))
         return self.finding(

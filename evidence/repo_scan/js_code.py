@@ -6,7 +6,7 @@ Of a rule's arguments only numbers, flags and patterns are kept: a string may be
 import re
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Discovered
+from qamem.evidence.repo_scan.findings import Located
 from qamem.evidence.repo_scan.js_names import JsProject, exports
 from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, JsNode
 
@@ -24,7 +24,7 @@ _PLAIN = ("number", "true", "false", "regex")
 _NO_RULE = ("default", "describe", "withMessage", "messages", "label", "catch")
 
 
-def tests(project: JsProject, module: JsNode) -> Iterator[Discovered]:
+def tests(project: JsProject, module: JsNode) -> Iterator[Located]:
     for call in module.find("call_expression"):
         if _TEST.fullmatch(call.word("function")) and (title := _title(project, call)):
             groups = [
@@ -36,7 +36,7 @@ def tests(project: JsProject, module: JsNode) -> Iterator[Discovered]:
             yield call.place.finding("test", name, title=title)
 
 
-def declarations(project: JsProject, module: JsNode) -> Iterator[Discovered]:
+def declarations(project: JsProject, module: JsNode) -> Iterator[Located]:
     yield from _functions(module)
     for call in module.find("call_expression", "new_expression"):
         yield from _of_call(project, call)
@@ -52,7 +52,7 @@ def _title(project: JsProject, call: JsNode) -> str | None:
     return project.text(arguments[0]) or arguments[0].source[1:-1]
 
 
-def _functions(module: JsNode) -> Iterator[Discovered]:
+def _functions(module: JsNode) -> Iterator[Located]:
     named = [(name, value) for name, value in exports(module) if isinstance(value, JsNode)]
     for statement in module.children:
         for each in [statement, *statement.children]:
@@ -64,7 +64,7 @@ def _functions(module: JsNode) -> Iterator[Discovered]:
             yield value.place.finding("function", name)
 
 
-def _of_call(project: JsProject, call: JsNode) -> Iterator[Discovered]:
+def _of_call(project: JsProject, call: JsNode) -> Iterator[Located]:
     function = call.field("function") or call.field("constructor")
     if function is None or function.type not in ("identifier", "member_expression"):
         return
@@ -104,7 +104,7 @@ def _registered(project: JsProject, schema: JsNode) -> str | None:
     return None
 
 
-def _of_class(declared: JsNode) -> Iterator[Discovered]:
+def _of_class(declared: JsNode) -> Iterator[Located]:
     """TypeORM's entities, and class-validator's decorators."""
     name, body = declared.word("name"), declared.field("body")
     fields = [each for each in (body.children if body else []) if "field_definition" in each.type]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from qamem.domain.errors import InputError
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Discovered, SourceLine
+from qamem.evidence.repo_scan.findings import Located, SourceLine
 from qamem.evidence.repo_scan.js_names import JsProject, exports
 from qamem.evidence.repo_scan.js_syntax import JsNode
 from qamem.evidence.repo_scan.routers import joined
@@ -29,7 +29,7 @@ class NextApps:
             except InputError:
                 continue
 
-    def routes(self, module: JsNode) -> Iterator[Discovered]:
+    def routes(self, module: JsNode) -> Iterator[Located]:
         for folder, base in self._bases.items():
             start = f"{folder}/".lstrip("/")
             if module.path.startswith(start) and (at := _PLACE.fullmatch(module.path, len(start))):
@@ -38,7 +38,7 @@ class NextApps:
 
 def _route(
     module: JsNode, base: str, router: str, folders: list[str], stem: str
-) -> Iterator[Discovered]:
+) -> Iterator[Located]:
     exported = {name for name, _ in exports(module)}
     if router == "pages":
         if stem in _SPECIAL_PAGES or "default" not in exported:

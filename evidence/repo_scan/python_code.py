@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Discovered
+from qamem.evidence.repo_scan.findings import Located
 from qamem.evidence.repo_scan.python_names import (
     Function,
     PythonModule,
@@ -32,7 +32,7 @@ _VALIDATORS = {"validator", "field_validator", "model_validator", "root_validato
 _VALIDATING = re.compile(r"(clean|validate)(_|$)")
 
 
-def tests(module: PythonModule) -> Iterator[Discovered]:
+def tests(module: PythonModule) -> Iterator[Located]:
     for node in module.statements:
         groups = [scope.name for scope in node.scopes if isinstance(scope, ast.ClassDef)]
         is_collected = len(groups) == len(node.scopes) - 1
@@ -41,7 +41,7 @@ def tests(module: PythonModule) -> Iterator[Discovered]:
             yield node.place.finding("test", " > ".join([*groups[::-1], title]), title=title)
 
 
-def declarations(project: PythonProject, module: PythonModule) -> Iterator[Discovered]:
+def declarations(project: PythonProject, module: PythonModule) -> Iterator[Located]:
     for node in module.statements:
         if isinstance(node.syntax, ast.ClassDef):
             yield from _of_class(project, node, node.syntax)
@@ -49,7 +49,7 @@ def declarations(project: PythonProject, module: PythonModule) -> Iterator[Disco
             yield from _function(node, node.syntax, "")
 
 
-def _function(node: PythonNode, function: Function, owner: str) -> Iterator[Discovered]:
+def _function(node: PythonNode, function: Function, owner: str) -> Iterator[Located]:
     if not (function.name.startswith("_") or owner.startswith("_")):
         taken = function.args.posonlyargs + function.args.args + function.args.kwonlyargs
         names = ", ".join(each.arg for each in taken if each.arg not in ("self", "cls"))
@@ -58,7 +58,7 @@ def _function(node: PythonNode, function: Function, owner: str) -> Iterator[Disc
 
 def _of_class(
     project: PythonProject, node: PythonNode, declared: ast.ClassDef
-) -> Iterator[Discovered]:
+) -> Iterator[Located]:
     ancestors = set(_ancestors(project, node, declared))
     fields = dict(_fields(declared))
     is_model = not _MODELS.isdisjoint(ancestors) or "__tablename__" in fields

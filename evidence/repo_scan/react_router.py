@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Discovered, Problem
+from qamem.evidence.repo_scan.findings import Located, Problem
 from qamem.evidence.repo_scan.js_names import JsProject
 from qamem.evidence.repo_scan.js_syntax import JsNode
 from qamem.evidence.repo_scan.routers import from_express, joined
@@ -13,7 +13,7 @@ _FRAMEWORK = "@react-router/dev/routes"
 _DEPTH_LIMIT = 20
 
 
-def routes(project: JsProject, module: JsNode) -> Iterator[Discovered | Problem]:
+def routes(project: JsProject, module: JsNode) -> Iterator[Located | Problem]:
     if "react-router" not in module.source:
         return
     for call in module.find("call_expression"):
@@ -30,7 +30,7 @@ def routes(project: JsProject, module: JsNode) -> Iterator[Discovered | Problem]
             yield from _of_element(project, element)
 
 
-def _of_element(project: JsProject, element: JsNode) -> Iterator[Discovered | Problem]:
+def _of_element(project: JsProject, element: JsNode) -> Iterator[Located | Problem]:
     if not {"path", "index"} & _attributes(element).keys():
         return
     base: str | None = ""
@@ -73,7 +73,7 @@ def _is_rooted(project: JsProject, element: JsNode) -> bool:
 
 def _of_objects(
     project: JsProject, given: JsNode | None, base: str | None, above: str, depth: int = 0
-) -> Iterator[Discovered | Problem]:
+) -> Iterator[Located | Problem]:
     value = project.value(given)
     if value is None or depth > _DEPTH_LIMIT:
         return
@@ -94,7 +94,7 @@ def _of_objects(
 
 def _of_config(
     project: JsProject, given: JsNode | None, above: str, depth: int = 0
-) -> Iterator[Discovered | Problem]:
+) -> Iterator[Located | Problem]:
     value = project.value(given)
     if value is None or depth > _DEPTH_LIMIT:
         return

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from qamem.client.text import decode
 from qamem.domain.privacy.secret_patterns import is_secret_field, secrets_in
-from qamem.evidence.repo_scan.findings import Discovered, SourceLine
+from qamem.evidence.repo_scan.findings import Located, SourceLine
 
 _FENCE = re.compile(r"\s*(```|~~~)")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
@@ -33,7 +33,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _LINK = re.compile(r"!\[[^\]]{0,200}\]\([^)]{0,500}\)|\[([^\]]{0,200})\]\([^)]{0,500}\)")
 
 
-def claims(path: str, content: bytes) -> Iterator[Discovered]:
+def claims(path: str, content: bytes) -> Iterator[Located]:
     for line, section, is_item, text in _blocks(decode(content)):
         if _ABOUT_THE_PROJECT.search(section):
             continue

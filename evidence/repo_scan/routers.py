@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from qamem.evidence.repo_scan.findings import Discovered, Problem, SourceLine
+from qamem.evidence.repo_scan.findings import Located, Problem, SourceLine
 
 _PREFIX_LIMIT = 50
 _ANGLED = re.compile(r"<(?:(\w+)(?:\([^>]*\))?:)?(\w+)>")
@@ -43,7 +43,7 @@ class Routers:
         self.endpoints: list[Endpoint] = []
         self.mounts: defaultdict[Router, list[Mount]] = defaultdict(list)
 
-    def routes(self) -> Iterator[Discovered | Problem]:
+    def routes(self) -> Iterator[Located | Problem]:
         for router, place, path, methods, handler in self.endpoints:
             if path is None:
                 yield place.computed()

@@ -21,7 +21,7 @@ from qamem.evidence.repo_scan import (
 from qamem.evidence.repo_scan.django_urls import UrlConfs
 from qamem.evidence.repo_scan.file_routes import FileRouters
 from qamem.evidence.repo_scan.files import Files
-from qamem.evidence.repo_scan.findings import Discovered, Kind, Problem, Scan
+from qamem.evidence.repo_scan.findings import Kind, Located, Problem, Scan
 from qamem.evidence.repo_scan.next_routes import NextApps
 from qamem.evidence.repo_scan.routers import Routers
 
@@ -33,7 +33,7 @@ _MINIFIED_LINE = 500
 def scan(root: Path) -> Scan:
     files = Files(root)
     scanner = _Scanner(files)
-    found: list[Discovered | Problem] = []
+    found: list[Located | Problem] = []
     for path in files:
         try:
             found.extend(scanner.read(path))
@@ -42,7 +42,7 @@ def scan(root: Path) -> Scan:
         except RecursionError:
             scanner.broken.append(Problem(path, "is nested too deeply"))
     found += [*scanner.routers.routes(), *scanner.django.routes()]
-    findings = [each for each in found if isinstance(each, Discovered)]
+    findings = [each for each in found if isinstance(each, Located)]
     # Of namesakes the one that is kept must not depend on the order of lines.
     by_key = sorted(findings, key=lambda each: (each.record.key, each.line), reverse=True)
     distinct = {each.record.id: each for each in by_key}
@@ -55,14 +55,14 @@ def scan(root: Path) -> Scan:
     )
 
 
-def routes_in(root: Path, path: str, text: str) -> list[Discovered]:
+def routes_in(root: Path, path: str, text: str) -> list[Located]:
     """Those that one file would declare, with this text. A prefix set elsewhere is not known."""
     scanner = _Scanner(Files(root, (path, text.encode(errors="replace"))))
     try:
         found = [*scanner.read(path), *scanner.routers.routes(), *scanner.django.routes()]
     except (InputError, RecursionError):
         return []
-    return [each for each in found if isinstance(each, Discovered) and each.record.kind == "route"]
+    return [each for each in found if isinstance(each, Located) and each.record.kind == "route"]
 
 
 class _Scanner:
@@ -78,7 +78,7 @@ class _Scanner:
         self.django = UrlConfs(self._python)
         self.broken = list(files.unlisted)
 
-    def read(self, path: str) -> Iterator[Discovered | Problem]:
+    def read(self, path: str) -> Iterator[Located | Problem]:
         yield from self._file_routers.routes(path)
         if path.endswith(".py"):
             yield from () if _MIGRATION.search(path) else self._read_python(path)
@@ -87,7 +87,7 @@ class _Scanner:
         elif _README.search(path) and not is_test_file(path):
             yield from readme.claims(path, self._files.read(path))
 
-    def _read_python(self, path: str) -> Iterator[Discovered]:
+    def _read_python(self, path: str) -> Iterator[Located]:
         module = self._python.module(path)
         if is_test_file(path):
             yield from python_code.tests(module)
@@ -96,7 +96,7 @@ class _Scanner:
         python_routers.collect(self._python, module, self.routers)
         self.django.collect(module)
 
-    def _read_js(self, path: str) -> Iterator[Discovered | Problem]:
+    def _read_js(self, path: str) -> Iterator[Located | Problem]:
         content = self._files.read(path)
         if len(content) > _MINIFIED_LINE * (content.count(b"\n") + 1):
             return
@@ -114,6 +114,6 @@ class _Scanner:
         express.collect(self._js, module, self.routers)
 
 
-def _order(finding: Discovered) -> tuple[int, str, int, str]:
+def _order(finding: Located) -> tuple[int, str, int, str]:
     record = finding.record
     return get_args(Kind).index(record.kind), record.file, finding.line, record.name

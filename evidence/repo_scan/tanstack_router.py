@@ -6,7 +6,7 @@ https://tanstack.com/router/latest/docs/framework/react/routing/routing-concepts
 import re
 from collections.abc import Iterator
 
-from qamem.evidence.repo_scan.findings import Discovered, Problem
+from qamem.evidence.repo_scan.findings import Located, Problem
 from qamem.evidence.repo_scan.js_names import JsProject
 from qamem.evidence.repo_scan.js_syntax import JsNode
 from qamem.evidence.repo_scan.routers import joined
@@ -16,7 +16,7 @@ _PARAMETER = re.compile(r"\{(-?)\$(\w*)\}|\$(\w*)")
 _DEPTH_LIMIT = 20
 
 
-def routes(project: JsProject, module: JsNode) -> Iterator[Discovered | Problem]:
+def routes(project: JsProject, module: JsNode) -> Iterator[Located | Problem]:
     if "@tanstack/" not in module.source:
         return
     for call in module.find("call_expression"):

@@ -13,7 +13,7 @@ from qamem.domain.locators import (
     HasText,
     Nested,
     Nth,
-    Query,
+    RawSelector,
     Regex,
     Role,
     Text,
@@ -199,10 +199,10 @@ finders = st.one_of(
     st.builds(By, st.just("testid"), st.builds(Text, texts, st.just(True))),
     st.sampled_from(
         [
-            Query("css", 'a > b[c=">>"]'),
-            Query("xpath", "../b"),
-            Query("text", "it's"),
-            Query("id", "x"),
+            RawSelector("css", 'a > b[c=">>"]'),
+            RawSelector("xpath", "../b"),
+            RawSelector("text", "it's"),
+            RawSelector("id", "x"),
         ]
     ),
 )
@@ -223,7 +223,9 @@ chains = st.recursive(
     lambda inner: chains_of(finders | narrowers | st.builds(Nested, nestings, inner)),
     max_leaves=3,
 )
-framed = chains | st.builds(lambda inner: (Query("css", "iframe"), EnterFrame(), *inner), chains)
+framed = chains | st.builds(
+    lambda inner: (RawSelector("css", "iframe"), EnterFrame(), *inner), chains
+)
 
 
 @QUICK
