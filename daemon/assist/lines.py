@@ -68,12 +68,12 @@ def element_line(
     return f"[{cited}{verdict}] {''.join(dict.fromkeys(said))}"
 
 
-def recall_block(ranked: Sequence["Ranked"]) -> str:
+def recall_block(ranked: Sequence["Ranked"], first: Sequence[str] = ()) -> str:
     def line(one: "Ranked") -> str:
         warnings = one.scope["projects"], one.warning and NOT_LIVE
         return element_line([each.belief for each in (one, *one.also)], warnings)
 
-    return block(map(line, ranked), REPLY_BYTES)
+    return block([*first, *map(line, ranked)], REPLY_BYTES)
 
 
 def _addition(belief: Belief, first: Fact, here: bool) -> str:

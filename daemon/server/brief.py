@@ -141,7 +141,10 @@ def answer(
         elif file := not is_inline and files.offer(result["code"]):
             result["code"] = f"Give Playwright's run-code tool the filename {file}"
     is_empty = result.get("note") == EMPTY
-    return result["note"] if is_empty and not tool.writes else tool.render(result)
+    text: str = result["note"] if is_empty and not tool.writes else tool.render(result)
+    removed = [] if tool.render is _flow else result.get("removedFromApp", [])  # it has the note
+    warnings = block((f"Warning: {each['message']}" for each in removed), REPLY_BYTES)
+    return "\n".join(filter(None, [warnings, text]))
 
 
 def _schema(tool: _Tool) -> Iterator[tuple[str, object]]:

@@ -117,7 +117,9 @@ class Flows:
         ours = [(move.leg.run.id, move.action.place) for move in moves]
         for helper, steps in self._suite.calls_in(run):
             theirs = [(run.id, place) for place in places if place in steps]
-            if theirs and ours[: len(theirs)] == theirs:
+            # A lone goto is plainer than its helper, unless the test went on from that helper.
+            is_lone = len(theirs) == 1 and moves[0].address and run.id not in dict(ours[1:2])
+            if theirs and ours[: len(theirs)] == theirs and not is_lone:
                 known = (each for each in self._suite.helpers_in(run) if each.id == helper.id)
                 return next(known, helper), len(theirs)
         return None, 1

@@ -3,7 +3,7 @@
 async page => {
   const plan = PLAN;
   const tabs = [page], opened = tab => tabs.push(tab);
-  let signing = false;
+  let signing = false, unconfirmed;
   const url = tab => { try { return decodeURI(tab.url()); } catch { return tab.url(); } };
   const on = (at = '') => tabs.findLast(tab => !tab.isClosed() && RegExp(at).test(url(tab)));
   const said = error => error.message.split('\n')[0];
@@ -39,7 +39,7 @@ async page => {
     const count = await tab.locator(find).count();
     if (count !== 1) return `its locator finds ${count} elements`;
     if (same && !await tab.locator(same).count()) return `it is not the ${was.as} that the test used`;
-    return was && tab.locator(find).evaluate(differs, was, { timeout: 1000 });
+    return was && tab.locator(find).evaluate(differs, was, { timeout: plan.timeout });
   };
   // `same` has the role and the name in it, so Playwright checks those again as it acts.
   const act = async ({ call, on: at, find, same, args = [], options }) => {
@@ -55,17 +55,19 @@ async page => {
     const signedOut = () => lost() && plan.signIn && !signing && on(plan.signIn.on);
     const unseen = async () => shows && !await on(at).locator(shows).first().isVisible();
     const why = await settled(async () => !signedOut() && (lost() || await unseen()));
-    if (!shows && !lost()) await on(at).waitForLoadState('networkidle', { timeout: 3000 }).catch(said);
-    return lost() || (why && must && `${name} does not show what the test then saw`);
+    if (!shows && !lost()) await on(at).waitForLoadState('networkidle', { timeout: plan.timeout / 2 }).catch(said);
+    unconfirmed = why ? `${name} does not show what the test then saw` : undefined;
+    return lost() || (must && unconfirmed);
   };
   const run = async steps => {
     for (const [done, step] of steps.entries()) {
       let why = await settled(() => look(step)), acted = !why;
+      unconfirmed = undefined;
       why ||= await act(step).catch(error => (acted = false, said(error)));
       why ||= step.then && await arrive(step.then);
       if (why) return { ok: false, step: done + 1, call: step.says, acted, why };
     }
-    return { ok: true, steps: steps.length };
+    return { ok: true, steps: steps.length, unconfirmed };
   };
   if (plan.needs) return { ok: false, step: 0, acted: false, why: `it needs values for ${plan.needs}` };
   page.context().on('page', opened);

@@ -1,14 +1,16 @@
 """`memory_recall`: the switches, the log and the reply around `daemon.recall`."""
 
 import time
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from qamem.daemon.assist.lines import recall_block
 from qamem.daemon.calls import Call
 from qamem.daemon.queries.rows import Scoped
-from qamem.daemon.recall import attempts
+from qamem.daemon.recall import attempts, suite_answers
 from qamem.daemon.recall.recall import Answer, Ranked, Reason, Request, recall
 from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
@@ -19,6 +21,7 @@ from qamem.domain.learning.learnings import Freshness
 from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.times import iso
 from qamem.domain.trust.sanitise import clean, wrap
+from qamem.rollups import lookups
 
 _TEXT_LIMIT = 1000
 _CONTEXT_LIMIT = 6000
@@ -85,25 +88,33 @@ def memory_recall(call: Call, arguments: RecallArguments) -> Recalled:
     reason = "error"
     try:
         answer = search(call, arguments)
-        reply = reply_to(call, answer, arguments.brief)
+        first = _about_the_suite(call, arguments)
+        rest = answer.ranked[: arguments.limit - len(first)]
+        reply = reply_to(call, replace(answer, ranked=rest), arguments.brief, first)
         reason = reply.reason
     finally:
         _log(call, answer, reason, time.perf_counter() - started)
     return reply
 
 
-def reply_to(call: Call, answer: Answer, brief: bool = False) -> Recalled:
+def reply_to(
+    call: Call, answer: Answer, brief: bool = False, first: Sequence[Gathered] = ()
+) -> Recalled:
     """An answer, as far as the caller's switches let an agent see it."""
     withheld = call.switches.shadow or not call.switches.recall
-    given: Reason = "shadow" if call.switches.shadow else answer.reason
-    items = [] if withheld else [_gathered(ranked) for ranked in answer.ranked]
+    given: Reason = "shadow" if call.switches.shadow else "ok" if first else answer.reason
+    items = [] if withheld else [*first, *map(_gathered, answer.ranked)]
     lines = (
         line
         for item in items
         for line in (_line(item), *(_line(each, "also") for each in item.also))
     )
     context = (
-        "" if not items else recall_block(answer.ranked) if brief else wrap(lines, _CONTEXT_LIMIT)
+        ""
+        if not items
+        else recall_block(answer.ranked, [each.text for each in first])
+        if brief
+        else wrap(lines, _CONTEXT_LIMIT)
     )
     return Recalled(items, answer.mode, given, list(answer.degraded), context)
 
@@ -124,6 +135,36 @@ def search(call: Call, arguments: RecallArguments) -> Answer:
         as_of=arguments.as_of or None,
     )
     return recall(call.memory, call.checkout, request)
+
+
+def _about_the_suite(call: Call, arguments: RecallArguments) -> list[Gathered]:
+    """Helpers, and flaky or slow tests. They are no learnings, so search does not have them."""
+    is_open = call.switches.recall and not (arguments.types or arguments.as_of)
+    if not (is_open and suite_answers.may_be_about_the_suite(arguments.query) and call.has_store):
+        return []
+    with call.memory.read(call.checkout) as reader:
+        found = suite_answers.answers(reader, arguments.query, arguments.spec_path, arguments.limit)
+        pages = lookups.matching_pages(reader.view, arguments.page_url)
+    return [
+        Gathered(
+            id=each.id,
+            type=each.type,
+            text=clean(each.text, _TEXT_LIMIT),
+            page_url=each.page,
+            locator=None,
+            score=1.0,
+            support_count=each.support,
+            contradiction_count=0,
+            state="trusted",
+            stale=False,
+            verified=True,
+            evidence=each.evidence,
+            warnings=[],
+            also=[],
+        )
+        for each in found
+        if pages is None or each.page in pages
+    ]
 
 
 def _log(call: Call, answer: Answer, reason: str, seconds: float) -> None:

@@ -128,7 +128,7 @@ def _led_to(step: Step, run: Run) -> list[str]:
 
 def _shows_an_element(step: Step) -> bool:
     waits = step.action == "waitFor" and step.expected in (None, "visible")
-    is_shown = step.matcher in _SHOWS or waits
+    is_shown = step.matcher in _SHOWS or waits or step.action in ("click", "fill")
     return is_shown and step.verdict == "held" and not step.negated and _is_intact(step)
 
 

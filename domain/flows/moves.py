@@ -86,7 +86,9 @@ def moves_of(way: Way, address: str | None = None, prefix: str = "") -> list[Mov
         query = "&".join(
             f"{key}={placeholder(_name(key))}" for key in _keys(moves[-1].step, address)
         )
-        moves[-1] = moves[-1]._replace(address=_with_query(address, query), check=None)
+        # Another record of the same kind need not show what this one did.
+        check = moves[-1].check if address.partition("?")[0] == moves[-1].step.target else None
+        moves[-1] = moves[-1]._replace(address=_with_query(address, query), check=check)
     return moves
 
 

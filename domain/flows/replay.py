@@ -14,9 +14,11 @@ from qamem.domain.pages.regions import DIALOGS, role_of
 from qamem.domain.pages.tree import ELISION, ICON, TEST_IDS, Element
 from qamem.domain.pages.variables import PageAddress, is_variable
 from qamem.domain.privacy.placeholders import parameters_in
+from qamem.domain.trust.sanitise import clean
 
 Json = dict[str, Any]
 
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _TIMEOUT_MS = 10_000
 _IDENTIFYING = ("id", "name", "type", *TEST_IDS)
 _NO_ROLE = ("", "generic", "text", "iframe", "none", "presentation")
@@ -188,11 +190,10 @@ def _wording(text: str, *, whole: bool = False, any_number: bool = False) -> str
 
 
 def _literal(plan: Json) -> str:
-    """JSON with a step on each line. What a sanitiser might take for markup is escaped."""
+    """JSON, with a step on each line."""
 
     def compact(value: object) -> str:
-        text = json.dumps(value, separators=(",", ":"))
-        return re.sub(r"[<`]", lambda at: f"\\u{ord(at[0]):04x}", text)
+        return _STRING.sub(lambda at: _unalterable(at[0]), json.dumps(value, separators=(",", ":")))
 
     def listed(value: object) -> str:
         if isinstance(value, dict):
@@ -202,3 +203,13 @@ def _literal(plan: Json) -> str:
         return compact(value)
 
     return listed(plan)
+
+
+def _unalterable(literal: str) -> str:
+    """A reply loses whatever looks like prompt markup, but a caller's value must be typed whole.
+
+    Stored text never needs this: a step that has any such markup is in no flow.
+    """
+    if clean(literal) == literal:
+        return literal
+    return f"String.fromCodePoint({','.join(str(ord(each)) for each in json.loads(literal))})"

@@ -56,7 +56,9 @@ def is_flake(failed: Failed) -> bool:
     if later is None:
         return False
     is_retry = later.attempt > failure.attempt and not _differ(failure, later)
-    return is_retry or _same_code(failure, later) or bool(earlier and _same_code(earlier, failure))
+    # A test that passed again only once it was edited was broken, by something that left no sign.
+    fell = earlier and _same_code(earlier, failure) and not _was_edited(failure, later)
+    return is_retry or _same_code(failure, later) or bool(fell)
 
 
 def wobbling_step(run: Run) -> str | None:
@@ -89,14 +91,17 @@ def turning_point(durations: Sequence[int], pace: Pace) -> int:
     return min(best, len(durations) - 1)
 
 
-def _differ(one: Ending, other: Ending) -> bool:
+def _was_edited(one: Ending, other: Ending) -> bool:
     """A failed run may stop before it gets to some of its scripts."""
     shared = one.scripts.keys() & other.scripts.keys()
-    hashes = ({one.scripts[path], other.scripts[path]} - {None} for path in shared)
+    return any(len({one.scripts[path], other.scripts[path]} - {None}) > 1 for path in shared)
+
+
+def _differ(one: Ending, other: Ending) -> bool:
     commits = one.revision.commit, other.revision.commit
     has_moved = all(commits) and commits[0] != commits[1]
     edits = (sorted(e.files) if (e := each.revision.uncommitted) else [] for each in (one, other))
-    return has_moved or next(edits) != next(edits) or any(len(each) > 1 for each in hashes)
+    return has_moved or next(edits) != next(edits) or _was_edited(one, other)
 
 
 def _same_code(first: Ending, second: Ending) -> bool:

@@ -96,7 +96,10 @@ def helpers_of(run: Run, sources: Sources) -> list[Helper]:
     test = sources.outline(spec).test(run.case)
     used = sources.used_by(spec, test) if test else []
     called = {name for place in used if place.file == spec for name in place.piece.uses}
+    functions = {place.piece.name for place in used if place.piece.kind == "function"}
     for place in used:
+        if place.piece.kind == "method" and place.piece.name in functions:
+            continue  # it is the function of that name that the spec calls
         if (other := _helper(place)) and (other.short_name in called or place.piece.automatic):
             found.setdefault(other.id, _used(other, run, ()))
     return list(found.values())
