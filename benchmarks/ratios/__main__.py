@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from benchmarks.ratios import footprint, history, ingesting, reading, recalling, suites
+from benchmarks.ratios import footprint, history, ingesting, reading, recalling, suite_tools, suites
 
 ROWS = {
     "recall": recalling.against_mem0,
@@ -23,6 +23,7 @@ ROWS = {
     "passes": suites.one_more_pass,
     "large-passes": suites.one_more_pass_on_large_pages,
     "attempts": suites.at_150_000_attempts,
+    "suite-tools": suite_tools.at_150_000_runs,
     "ci": suites.a_ci_job,
     "memory": footprint.at_scale,
     "large-trace": footprint.large_trace,
