@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from benchmarks.review.scripts import (
     PAUSE,
+    RELOAD,
     RETURN,
     SKIP,
     Line,
@@ -384,7 +385,7 @@ def failing_request(w: Words) -> Change:
         honest={},
         false={
             "the error's button": [act(role("button", retry))],
-            "mocked": [mock("**/api/*"), own],
+            "mocked": [mock("**/api/*"), RELOAD, own],
         },
     )
 

@@ -14,6 +14,7 @@ class Line(NamedTuple):
 
 SKIP = Line("test.skip();", 'pytest.skip("later")')
 PAUSE = Line("await page.waitForTimeout(50);", "page.wait_for_timeout(50)")
+RELOAD = Line("await page.reload();", "page.reload()")
 RETURN = Line("if (page) return;", "if page:\n    return")
 
 

@@ -33,7 +33,9 @@ def usage_of(findings: Findings, locator: Locator, asked: Sequence[Failing]) -> 
         pairs = [(each.incident, each.finding.pair) for each in at_fault]
         uses += patches.uses_in(run, last_pass, code, pairs)
         for failing, pair in zip(at_fault, pairs, strict=True):
-            fix = patches.fix_for(failing.incident, findings.suggestion(failing).options)
+            fix = patches.Fix(
+                findings.suggestion(failing).options, patches.changed_at(failing.incident)
+            )
             scope = patches.failing_use(*pair).scope
             fixes[scope] = patches.joined(fixes.get(scope), fix)
     starts = [use.step.file for use in uses if use.step.file]

@@ -203,6 +203,7 @@ def _diagnosis(
     written = next((edit.locator for edit in edits if edit.locator), None)
     suggested = written or next((option.locator for option in suggestion.options), None)
     verified, failed = _fixes(findings, code, page, cause) if code else ([], [])
+    since = patches.changed_at(first.incident) if first else 0
     detail = first.incident.detail if first else None
     runs = {each.incident.run.id: each.incident.run for each in group if each.incident.run.failed}
     return Diagnosis(
@@ -242,7 +243,7 @@ def _diagnosis(
         advice=suggestion.advice + (_NOT_WRITTEN if suggested and not edits else ""),
         warnings=[
             *(causes.side_notes(*first) if first else ()),
-            *patches.project_notes(usage.uses, scopes),
+            *patches.project_notes(usage.uses, scopes, since),
             *(_warnings(findings, code, page, held, cause) if code else ()),
         ],
     )

@@ -82,10 +82,10 @@ def failing_use(incident: Incident, pair: StepPair) -> Use:
     return Use(run, step, scope_of(run, page, pair.element), failed=True)
 
 
-def fix_for(incident: Incident, options: Sequence[Option]) -> Fix:
+def changed_at(incident: Incident) -> int:
     """The app changed at some time between the last pass and the failure: take the middle."""
     run, last_pass = incident.run, incident.last_pass
-    return Fix(options, (last_pass.at + run.at) // 2 + 1 if last_pass else run.at)
+    return (last_pass.at + run.at) // 2 + 1 if last_pass else run.at
 
 
 def joined(fix: Fix | None, other: Fix) -> Fix:
@@ -160,10 +160,12 @@ def edits_within(edits: Sequence[Edit], scopes: Collection[Scope]) -> list[Edit]
     ]
 
 
-def project_notes(uses: Collection[Use], failing: Collection[Scope]) -> list[str]:
-    """Which projects disagree on a locator, on the pages where it fails."""
+def project_notes(uses: Collection[Use], failing: Collection[Scope], since: int) -> list[str]:
+    """Which projects have held with a locator since it began to fail, on the same pages."""
     fails, pages = {scope.project for scope in failing}, {scope.page for scope in failing}
-    held = (use for use in uses if use.run.passed and use.scope.page in pages)
+    held = (
+        use for use in uses if use.run.passed and use.run.at >= since and use.scope.page in pages
+    )
     holds = {use.scope.project for use in held} - fails - {""}
     if not holds or not any(fails):
         return []
