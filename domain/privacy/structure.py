@@ -27,13 +27,13 @@ from qamem.domain.locators import (
     from_stored,
 )
 from qamem.domain.pages.names import origin_of, page_name
-from qamem.domain.pages.tree import ELISION, PageView
+from qamem.domain.pages.tree import ELISION, Node, PageView
 from qamem.domain.privacy.addresses import AddressFilter
 from qamem.domain.privacy.descriptions import DescriptionFilter
 from qamem.domain.privacy.generated import may_vary
 from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.privacy.text import UNNAMED, Kind, TextFilter
-from qamem.domain.privacy.trees import TreeFilter, is_a_records_link, names_in
+from qamem.domain.privacy.trees import TreeFilter, is_a_records_link, links_to_records, names_in
 from qamem.domain.privacy.written import Written, words_of
 from qamem.domain.runs import Failure, Observation, Step, Transition, Visit
 from qamem.domain.timeline.failures import DETAIL, quotes_the_error
@@ -81,14 +81,15 @@ class Structure:
             written, {v: value_name(field) for v, field in values.items()}, secrets
         )
         self._locator = cache(self._without_data)
+        trees = [view.tree for view in views]
         # First, since a value that shows in a locator must leave names and addresses too.
+        self._text.learn(_records_used(attempt, trees))
         for step in attempt.steps:
             self._locator(step.locator)
             self._expected(step)
-        elements = [step.element for step in attempt.steps if step.element]
-        trees = [view.tree for view in views]
+        for failure in attempt.failures:
+            self._locator(failure.locator)
         names = names_in(trees)
-        self._text.learn(element.name for element in elements if is_a_records_link(element))
         self._addresses = AddressFilter(self._text, {w for name in names for w in words_of(name)})
         self._trees = TreeFilter(self._text, self._addresses, names)
         self._descriptions = DescriptionFilter(self._text, trees, names)
@@ -267,6 +268,16 @@ class Structure:
     def _url(self, url: re.Match[str], with_origin: bool = True) -> str:
         origin = origin_of(url[0]) if with_origin else None
         return (origin or "") + (self._page(page_name(url[0])) or "")
+
+
+def _records_used(attempt: Observation, trees: Iterable[Node]) -> set[str]:
+    """The names of the links to a table's records that it used, or tried to."""
+    calls: list[Step | Failure] = [*attempt.steps, *attempt.failures]
+    sought = " ".join(each.locator or "" for each in calls)
+    found = (step.element for step in attempt.steps if step.element)
+    return {element.name for element in found if is_a_records_link(element)} | {
+        name for tree in trees for name in links_to_records(tree) if f"'{name}'" in sought
+    }
 
 
 def _is_a_page(expected: str) -> bool:

@@ -29,7 +29,7 @@ _ALIKE_KEPT = 2  # enough to show that a locator would match several
 
 def names_in(trees: Iterable[Node]) -> set[str]:
     """The names that are structure, before any value is taken out of them."""
-    return {name for tree in trees for name in _names(tree, _own_links(tree), record=[])}
+    return {name for tree in trees for name in _names(tree, links_to_records(tree), record=[])}
 
 
 def _names(node: Node, own_links: set[str], record: list[str]) -> Iterator[str]:
@@ -56,7 +56,7 @@ def _is_named(element: Node | Element) -> bool:
     return element.role in _NAMED or element.tag in _LABELS or is_labelled
 
 
-def _own_links(tree: Node) -> set[str]:
+def links_to_records(tree: Node) -> set[str]:
     """In a table, a link that no other row has is named for its record: a customer, an order."""
     rows = (node for node in tree.walk() if node.role == "row")
     links = Counter(
@@ -78,7 +78,7 @@ class TreeFilter:
         self._vocabulary = {word.text for name in names for word in words_in(name)}
 
     def view(self, view: PageView) -> PageView:
-        tree = self._node(view.tree, _own_links(view.tree), record=None, in_a_control=False)
+        tree = self._node(view.tree, links_to_records(view.tree), record=None, in_a_control=False)
         page = self._addresses.page(view.page)
         return replace(view, page=page, tree=tree, title=self._title(view.title))
 

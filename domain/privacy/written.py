@@ -17,6 +17,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 # A value goes here: a template's hole with the word that it touches, or a format's field.
 _GAP = re.compile(rf"[^\W_]*(?:{HOLE}|\{{\w*\}}|%[sd])[^\W_]*")
+# Where a selector's own syntax ends and a page's text begins, or the other way round.
+_AROUND_TEXT = re.compile(r">>|\btext\s*=|:(?:has-)?text(?:-is)?\(")
 _REGEX_CLASS = re.compile(r"\\[A-Za-z]")
 
 Words = tuple[str, ...]
@@ -120,4 +122,5 @@ def _contents(script: str) -> _Contents:
                 names.add(words_of(token.text))
     pieces = [piece for text in texts for piece in _GAP.split(text)]
     pieces += [text for text in texts if HOLE not in text]
+    pieces += [part for piece in pieces for part in _AROUND_TEXT.split(piece)]
     return _Contents(frozenset(map(words_of, pieces)), frozenset(names))

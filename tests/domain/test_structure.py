@@ -23,6 +23,7 @@ await page.locator(`#row-${id} .edit`).click();
 await page.getByRole('link', { name: `Open ${user.isNew ? 'draft' : 'copy'}` }).click();
 await page.getByText(/signed\\s+in/i).click();
 await page.getByRole('button', { name: '保存' }).click();
+await page.locator(`text=Shared with ${team} >> span`).click();
 throw new Error(`No ticket for ${name}: status ${status}`);
 """
 IN_THE_APP = {"Place order", "getting-started-guide"}
@@ -59,6 +60,7 @@ def test_text_that_the_repository_spells_out_stays(code):
     [
         ("getByText('Order 17 confirmed')", "getByText('Order ${value} confirmed')"),
         ("getByText('Order quiet heron confirmed')", "getByText('Order ${value} confirmed')"),
+        ("locator('text=Shared with owls')", "locator('text=Shared with ${value}')"),
         ("locator('#row-qabcd .edit')", "locator('#row-${value} .edit')"),
         (
             "locator('#row-1f0e6c1a-8d52-4f3b-9c11-5b2f0e9d7a44 .edit')",
@@ -221,3 +223,10 @@ def test_a_value_that_a_test_typed_leaves_every_place(seed):
     rule = structure(step, views=[view], values={value: "#a"}, failure=classify(f"Error: {value}"))
     stored = msgspec.json.encode([rule.observation(), rule.view(view)]).decode()
     assert value.split()[0].split("@")[0] not in stored
+
+
+def test_a_link_to_a_record_is_data_even_where_the_scripts_have_changed():
+    table = Node("table", children=(Node("row", children=(Node("link", "Marta Lopez"),)),))
+    code = "getByRole('link', { name: 'Marta Lopez' })"
+    step = kept(code, views=[PageView(page="/", source="dom", tree=table)], knowledge="partial")
+    assert step.locator == "getByRole('link', { name: '${value}' })"
