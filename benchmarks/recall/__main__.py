@@ -4,24 +4,14 @@ python -m benchmarks.recall [--tuning]
 """
 
 import argparse
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import fmean
 
 from benchmarks.ratios.peer import Peer, peer_in
+from benchmarks.recall.sets import SETS, private_postgres
 from qamem.daemon.evaluation import figures, shipped
 from qamem.daemon.evaluation.labels import Labelled
 from qamem.daemon.store.memory import Memory
-from qamem.pg_index.server import PrivatePostgres
-from qamem.pg_index.upkeep import wipe_private
-
-SETS = {
-    "shipped": shipped.QUESTIONS,
-    "second": Path(__file__).with_name("questions.jsonl"),
-    "at work": Path(__file__).with_name("at-work.jsonl"),
-}
 
 
 def main() -> None:
@@ -30,7 +20,7 @@ def main() -> None:
     half = "tuning" if parser.parse_args().tuning else "reported"
     print("| Set | Search | Questions | Recall@5 | MRR | Broken served | Empty if unanswerable |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
-    with _postgres() as dsn, peer_in(dsn) as peer:
+    with private_postgres() as dsn, peer_in(dsn) as peer:
         for name, file in SETS.items():
             questions = shipped.questions(half, file)
             with shipped.scratch_memory({"QAMEM_PG_DSN": dsn}, file.parent) as memory:
@@ -66,17 +56,6 @@ def _print(name: str, search: str, questions: int, found: figures.Figures) -> No
     shares = "|" if recall is None else f"{recall:.3f} | {mrr:.3f}"
     emptied = "" if empty is None else f"{empty:.0%}"
     print(f"| {name} | {search} | {questions} | {shares} | {found.stale_exposure} | {emptied} |")
-
-
-@contextmanager
-def _postgres() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        server = PrivatePostgres(Path(folder))
-        try:
-            yield server.start()
-        finally:
-            server.stop()
-            wipe_private(Path(folder))
 
 
 if __name__ == "__main__":

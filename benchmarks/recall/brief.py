@@ -6,7 +6,7 @@ python -m benchmarks.recall.brief [--tuning]
 import sys
 from statistics import median
 
-from benchmarks.recall.__main__ import SETS, _postgres
+from benchmarks.recall.sets import SETS, private_postgres
 from qamem.daemon.assist.lines import recall_block
 from qamem.daemon.evaluation import shipped
 from qamem.daemon.recall.recall import Request, recall
@@ -29,7 +29,7 @@ def main():
     print("| Set | Answerable questions | Answer in the reply | Median bytes | Most bytes |")
     print("| --- | ---: | ---: | ---: | ---: |")
     every = []
-    with _postgres() as dsn:
+    with private_postgres() as dsn:
         for name, file in SETS.items():
             with shipped.scratch_memory({"QAMEM_PG_DSN": dsn}, file.parent) as memory:
                 memory.indexer.wait(600)
