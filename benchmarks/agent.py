@@ -32,7 +32,7 @@ TASK = [
     ("expect", "heading", "Thank you"),
 ]
 CUSTOMER = "A customer"
-SESSIONS_TIMED = 30
+SESSIONS_TIMED = 20
 GOODS = [
     f"{material} {thing}"
     for material in ("Copper", "Enamel", "Steel", "Glass", "Stone", "Oak")

@@ -4,7 +4,6 @@ python -m benchmarks.recall.brief [--tuning]
 """
 
 import sys
-from statistics import median
 
 from benchmarks.recall.sets import SETS, private_postgres
 from qamem.daemon.assist.lines import recall_block
@@ -15,19 +14,22 @@ from qamem.daemon.server.brief import RECALLED
 
 def outcome(memory, asked):
     """Whether a line of the reply holds a right answer, and the reply's size in bytes."""
-    request = Request(asked.question, limit=RECALLED, page=asked.page, spec=asked.spec)
+    request = Request(asked.question, limit=RECALLED, page=asked.page, spec=asked.spec, wide=True)
     ranked = recall(memory, memory.workspace.root, request).ranked
     reply = recall_block(ranked)
     lines = [each for each in ranked if f"[{each.belief.learning.id} " in reply]
     shown = [one.belief.learning for each in lines for one in (each, *each.also)]
-    is_right = any(label.names(each) for label in asked.answers for each in shown)
-    return is_right, len(reply.encode())
+    return _is_among(shown, asked), len(reply.encode())
+
+
+def _is_among(learnings, asked):
+    return any(label.names(each) for label in asked.answers for each in learnings)
 
 
 def main():
     half = "tuning" if "--tuning" in sys.argv else "reported"
-    print("| Set | Answerable questions | Answer in the reply | Median bytes | Most bytes |")
-    print("| --- | ---: | ---: | ---: | ---: |")
+    print("| Set | Questions | Answer in memory | Answer in the reply | Of all | Most bytes |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
     every = []
     with private_postgres() as dsn:
         for name, file in SETS.items():
@@ -35,16 +37,21 @@ def main():
                 memory.indexer.wait(600)
                 with memory.read() as reader:
                     questions = [q.on(reader.view.templates) for q in shipped.questions(half, file)]
-                found = [outcome(memory, asked) for asked in questions if asked.answers]
+                    known = [each for each in reader.view.all_learnings() if each.recallable]
+                found = [
+                    (*outcome(memory, asked), _is_among(known, asked))
+                    for asked in questions
+                    if asked.answers
+                ]
             every += found
             _print(name, found)
     _print("all", every)
 
 
 def _print(name, found):
-    right, sizes = zip(*found, strict=True)
-    share = sum(right) / len(right)
-    print(f"| {name} | {len(right)} | {share:.1%} | {median(sizes):,.0f} | {max(sizes):,} |")
+    right, sizes, held = zip(*found, strict=True)
+    cells = name, len(right), sum(held), sum(right), f"{sum(right) / len(right):.1%}", max(sizes)
+    print("|", *(f"{cell} |" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,20 +3,23 @@
 A line begins with qamem's own verdict, which stored text can then neither forge nor cut off.
 """
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import (
     AssertionFact,
+    EpisodeFact,
     Fact,
     FailureFact,
     LocatorFact,
+    NoteFact,
     RepairFact,
     RouteFact,
 )
 from qamem.domain.learning.learnings import Belief
+from qamem.domain.search.scoring import answers
 from qamem.domain.trust.sanitise import clean, wrap
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ Json = Mapping[str, Any]
 REPLY_BYTES = 2500
 NOT_LIVE = "NOT FOUND ON A LIVE PAGE"
 _PROSE, _NAME, _HEADLINE = 300, 40, 80
+_IN_FULL, _LATE_PROSE = 10, 130
 _MOST_LISTED = 3
 _DOUBTS: dict[policy.State, str] = {
     "stale": "STALE",
@@ -43,11 +47,11 @@ _CAUSES = {
 
 
 def block(lines: Iterable[str], most_bytes: int) -> str:
-    """The untrusted element, within a size once it is a JSON string. Empty with nothing to say."""
+    """The untrusted element, or nothing if there are no lines."""
     lines, limit = list(lines), most_bytes
     while lines and limit > 0:
         text = wrap(lines, limit)
-        size = len(json.dumps(text, ensure_ascii=False).encode(errors="replace"))
+        size = len(text.encode(errors="replace"))
         if size <= most_bytes:
             return text
         limit = min(limit - 1, len(text) * most_bytes // size)
@@ -61,7 +65,7 @@ def element_line(
     first, *others = beliefs
     fact = first.learning.fact
     is_altered = fact.locator is not None and clean(fact.locator) != fact.locator
-    verdict = ", ".join(filter(None, [_sureness(first), *warnings, "ALTERED" * is_altered]))
+    verdict = ", ".join(filter(None, [_sureness(first, here), *warnings, "ALTERED" * is_altered]))
     said = [_subject(fact) + _where(fact, here) + _news(fact)]
     said += (_addition(each, fact, here) for each in others)
     cited = "" if here else f"{first.learning.id} "
@@ -69,11 +73,17 @@ def element_line(
 
 
 def recall_block(ranked: Sequence["Ranked"], first: Sequence[str] = ()) -> str:
-    def line(one: "Ranked") -> str:
-        warnings = one.scope["projects"], one.warning and NOT_LIVE
-        return element_line([each.belief for each in (one, *one.also)], warnings)
+    """The further down, the less of an answer's prose is given, so that more answers fit."""
 
-    return block([*first, *map(line, ranked)], REPLY_BYTES)
+    def line(rank: int, one: "Ranked") -> str:
+        warnings = one.scope["projects"], one.warning and NOT_LIVE
+        said = element_line([each.belief for each in (one, *one.also)], warnings)
+        is_prose = isinstance(one.belief.learning.fact, NoteFact | EpisodeFact | FailureFact)
+        return clean(said, _LATE_PROSE) if is_prose and rank >= _IN_FULL else said
+
+    is_clear = any(answers(each.relevance.match) for one in ranked for each in (one, *one.also))
+    lead = [] if is_clear else ["Nothing clearly answers this. The nearest:"]
+    return block([*first, *lead, *starmap(line, enumerate(ranked))], REPLY_BYTES)
 
 
 def _addition(belief: Belief, first: Fact, here: bool) -> str:
@@ -86,14 +96,16 @@ def _addition(belief: Belief, first: Fact, here: bool) -> str:
     return f"; {f'[{doubt}] ' if doubt else ''}{subject}{where}{_news(fact)}"
 
 
-def _sureness(belief: Belief) -> str:
+def _sureness(belief: Belief, in_words: bool) -> str:
+    """The short form is for a reader who has the tool's description."""
     tally = belief.learning.tally
     runs = tally.support or len(belief.evidence)
     if tally.is_only_observed:
         return "observed"
     if isinstance(belief.learning.fact, FailureFact):
         return "failure" if runs < 2 else f"{runs} failures"
-    counted = f"{runs} pass{'es' * (runs != 1)}" if tally.support or not tally.held else "seen"
+    passes = f"{runs} pass{'es' * (runs != 1)}" if in_words else f"{runs}x"
+    counted = passes if tally.support or not tally.held else "seen"
     return ", ".join(filter(None, [counted, _DOUBTS.get(policy.state_of(belief))]))
 
 
@@ -115,6 +127,8 @@ def _subject(fact: Fact) -> str:
 
 
 def _where(fact: Fact, here: bool) -> str:
+    if isinstance(fact, NoteFact):
+        return ""  # it names its own page
     page = f" on {fact.page}{' and others' * fact.shared}" if fact.page and not here else ""
     return page + (f" in {fact.region}" if fact.region else "")
 

@@ -25,8 +25,8 @@ from qamem.evidence.readers.agent import Browsing, Exchange, Turn
 from qamem.evidence.readers.draft import Draft
 from qamem.rollups import anchors
 
-# The block is one more item of a reply's content, whose own JSON takes the rest of 1,200 bytes.
-ORDINARY_BYTES, REPORT_BYTES = 1170, 4000
+# As one more item of a reply's content, a block's JSON takes the rest of 1,200 bytes.
+ORDINARY_BYTES, REPORT_BYTES = 1100, 4000
 QUIET_SECONDS = 60.0
 _MOST_WAITING = 100
 _MOST_SESSIONS = 64

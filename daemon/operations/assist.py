@@ -15,6 +15,8 @@ from qamem.daemon.calls import Call
 from qamem.daemon.operations.deliver import DeliverArguments, deliver
 from qamem.daemon.operations.ingest import IngestArguments, ingest
 from qamem.daemon.registry import Arguments, Result, operation
+from qamem.daemon.store.reader import Reader
+from qamem.daemon.suite.removals import removals
 from qamem.domain.records import ToolCall
 from qamem.domain.runs import Run
 from qamem.evidence.readers.agent import Exchange, cli_exchanges
@@ -46,7 +48,9 @@ def agent_began(call: Call, arguments: BeginArguments) -> Advice:
             return Advice()
         with call.memory.read(call.checkout) as reader:
             lookups.all_pages(reader.view)
-            lines = list(session.outcomes.opening(reader)) if arguments.brief else []
+            if not arguments.brief:
+                return Advice()
+            lines = [*session.outcomes.opening(reader), *_removed(call, reader)]
         return Advice(block(lines, sessions.ORDINARY_BYTES))
 
 
@@ -158,6 +162,12 @@ def _outcome(call: Call, session: LiveSession, runs: list[Run]) -> list[str]:
         return []
     with call.memory.read(call.checkout) as reader:
         outcome = session.outcomes.of(reader, call.memory.failure_details, runs)
+        removed = _removed(call, reader)
     if outcome.cited:
         session.report(call, runs=tuple(outcome.cited[:_MOST_CITED]))
-    return outcome.lines
+    return [*outcome.lines, *(removed if any(run.failed for run in runs) else ())]
+
+
+def _removed(call: Call, reader: Reader) -> list[str]:
+    """What an edit has taken from the app. Looking also puts newly proved things under watch."""
+    return [f"Warning: {each.message}" for each in removals(reader, call.workspace.folder)]

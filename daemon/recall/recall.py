@@ -38,6 +38,7 @@ Reason = Literal[
 _FIRST_DEPTH = 20
 _LAST_DEPTH = 5000
 _MOST_GATHERED = 3
+_NEAREST = 10
 _VECTOR_WAIT_SECONDS = 2
 
 
@@ -50,6 +51,7 @@ class Request(Value, frozen=True):
     spec: str | None = None
     include_unverified: bool = False
     as_of: str | None = None
+    wide: bool = False  # for a reader that chooses among many short lines: weak matches too
 
 
 class Ranked(Value, frozen=True):
@@ -100,6 +102,8 @@ def _attempt(memory: Memory, checkout: Path, request: Request) -> Answer:
         if not ranked and retrieval.degraded and _names_a_place(only):
             ranked, retrieval.mode = search.run(only, listing=True), "structured"
         lagging = not (ranked or past) and memory.indexer.pending(reader.view) > 0
+        if request.wide and not (ranked or lagging):
+            ranked = search.nearest(only)
     return Answer(
         retrieval.mode,
         "ok" if ranked else _why_empty(retrieval, request.mode, lagging=lagging),
@@ -134,6 +138,10 @@ class _Search:
                 return ranked if found & clear else []
             depth *= 4
 
+    def nearest(self, only: Filter) -> list[Ranked]:
+        """When nothing is a clear answer."""
+        return self._rank(self._retrieval.matches(only, _FIRST_DEPTH), gathers=True)[0][:_NEAREST]
+
     def _rank(self, matches: list[Match], gathers: bool) -> tuple[list[Ranked], bool]:
         """The best, and whether any deeper match could be of use."""
         limit = self._request.limit
@@ -142,12 +150,21 @@ class _Search:
         offered: list[Ranked] = []
         ranked: list[Ranked] = []
         # Most cannot score enough to make the cut, and so need not be judged at all.
-        while batch := [each for each in waiting[:limit] if _could_enter(each, ranked, limit)]:
+        while batch := [each for each in waiting[:limit] if self._could_enter(each, ranked)]:
             del waiting[:limit]
             offered = sorted([*offered, *self._offered(batch)], key=lambda each: -each.score.total)
-            rivals = [each for each in offered if _is_rival(each.relevance, offered)]
+            rivals = [each for each in offered if self._is_rival(each.relevance, offered)]
             ranked = (_gathered(rivals) if gathers else rivals)[:limit]
         return list(map(self._described, ranked)), bool(waiting) or len(ranked) == limit
+
+    def _could_enter(self, relevance: Relevance, ranked: list[Ranked]) -> bool:
+        is_full = len(ranked) >= self._request.limit
+        has_room = not is_full or scoring.ceiling(relevance) >= ranked[-1].score.total
+        return has_room and self._is_rival(relevance, ranked)
+
+    def _is_rival(self, relevance: Relevance, ranked: list[Ranked]) -> bool:
+        best = ranked[0].score.total if ranked and not self._request.wide else 0
+        return relevance.match.listed or scoring.is_rival(relevance.value, best)
 
     def _offered(self, relevances: list[Relevance]) -> Iterator[Ranked]:
         """The mirror may offer a learning that has just gone."""
@@ -177,16 +194,6 @@ def _gathered(ranked: list[Ranked]) -> list[Ranked]:
         msgspec.structs.replace(ranked[best], also=tuple(ranked[n] for n in rest[:_MOST_GATHERED]))
         for best, *rest in groups
     ]
-
-
-def _could_enter(relevance: Relevance, ranked: list[Ranked], limit: int) -> bool:
-    has_room = len(ranked) < limit or scoring.ceiling(relevance) >= ranked[-1].score.total
-    return has_room and _is_rival(relevance, ranked)
-
-
-def _is_rival(relevance: Relevance, ranked: list[Ranked]) -> bool:
-    best = ranked[0].score.total if ranked else 0
-    return relevance.match.listed or scoring.is_rival(relevance.value, best)
 
 
 def _filter(view: View, request: Request) -> Filter:

@@ -43,7 +43,9 @@ class RecallArguments(Arguments):
     limit: Limit = 5
     include_unverified: Annotated[bool, described("Also notes that no run bears out.")] = False
     as_of: Annotated[str | None, described("Answer as of this commit or tag.")] = None
-    brief: Annotated[bool, described("Make `context` one short line for each element.")] = False
+    brief: Annotated[bool, described("Weak matches too, and a short line each in `context`.")] = (
+        False
+    )
 
 
 class Item(Scoped):
@@ -133,6 +135,7 @@ def search(call: Call, arguments: RecallArguments) -> Answer:
         spec=arguments.spec_path,
         include_unverified=arguments.include_unverified,
         as_of=arguments.as_of or None,
+        wide=arguments.brief,
     )
     return recall(call.memory, call.checkout, request)
 

@@ -147,7 +147,7 @@ def test_a_page_is_told_once_within_its_bytes_with_warnings_first(local):
     assert first.splitlines()[3] == "- [BROKEN] locator('#old')"
     assert "more left out" in first
     item = json.dumps({"type": "text", "text": first}, ensure_ascii=False, separators=(",", ":"))
-    assert 1000 < len(item.encode()) < 1200
+    assert 900 < len(item.encode()) < 1200
     assert later == ["", ""]
     assert browse(local, navigate("/cart"), session="two") == [first]
 
