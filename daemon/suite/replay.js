@@ -45,7 +45,7 @@ async page => {
   const act = async ({ call, on: at, find, same, args = [], options }) => {
     const tab = on(at), [device, method] = call.split('.');
     if (method) return void await tab[device][method](...args);
-    const timeout = plan.timeout * (find ? 1 : 3);
+    const timeout = plan.timeout * 3;
     const reply = await (find ? tab.locator(same ?? find) : tab)[call](...args, { ...options, timeout });
     if (call === 'goto' && reply?.status() >= 400) return `the server answered ${reply.status()}`;
   };
@@ -63,7 +63,7 @@ async page => {
     for (const [done, step] of steps.entries()) {
       let why = await settled(() => look(step)), acted = !why;
       unconfirmed = undefined;
-      why ||= await act(step).catch(error => (acted = false, said(error)));
+      why ||= await act(step).catch(error => (acted = null, said(error)));
       why ||= step.then && await arrive(step.then);
       if (why) return { ok: false, step: done + 1, call: step.says, acted, why };
     }

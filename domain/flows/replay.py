@@ -21,6 +21,8 @@ Json = dict[str, Any]
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _TIMEOUT_MS = 10_000
 _IDENTIFYING = ("id", "name", "type", *TEST_IDS)
+# An id that a framework hands out in order of rendering, as React's `radix-_r_a_`.
+_COUNTED_OUT = re.compile(r"\d|_r_", re.I)
 _NO_ROLE = ("", "generic", "text", "iframe", "none", "presentation")
 
 
@@ -150,6 +152,8 @@ def _description(element: Element, is_picked: bool, origin: str | None) -> Json:
     """What the page is asked of it. `is_picked`: its locator goes by place alone."""
     given = {key: value for key, value in element.attributes.items() if ELISION not in value}
     dialogs = [each for each in element.regions if role_of(each) in DIALOGS]
+    if _COUNTED_OUT.search(given.get("id", "")):
+        del given["id"]
     href = given.get("href", "")
     is_bare = not element.name.strip(ELISION)
     described = {
