@@ -72,6 +72,8 @@ def timings(host: Host) -> dict[str, float]:
         "all locators": ("locators", {}),
         "a search of locators": ("locators", {"q": "t42"}),
         "a locator": ("learning", {"id": locator_id("/page/p96", "locator('#t96-3')")}),
+        "all tests": ("tests", {}),
+        "a test": ("test", {"id": observation(96).case.id}),
         "a run": ("run", {"id": run_id(observation(96).key)}),
         "recall, by words": ("recall", {"q": "locator t42"}),
         "map": ("map", {}),

@@ -16,9 +16,10 @@ def command(app: App, no_open: bool) -> None:
     """Open a local page that shows what memory believes, and why."""
     with output.progress("Starting"):
         links = app.memory.operate("ui")
+    opener = links.pop("opener")
     app.show(links, _render)
     if not no_open:
-        _open(links["url"])
+        _open(opener)
 
 
 def _render(links: dict[str, Any]) -> None:

@@ -48,14 +48,15 @@ def _life(life: Json) -> None:
         f" on {subject['pageUrl']}" if subject["pageUrl"] else "",
         output.styled(f"  {phrases.noun(subject)} {subject['id']}", "dim"),
     )
-    output.line(
-        output.styled(life["verdict"], _STATES.get(standing and standing["state"], "yellow"))
-    )
+    state = standing and standing["state"]
+    state = "flaky" if state == "trusted" and life.get("flaky") else state
+    output.line(output.styled(life["verdict"], _STATES.get(state, "yellow")))
     output.line()
     more_tests = len(life["usedBy"]) - _TESTS_LISTED
     phrases.fields(
         {
             "Now": [standing and phrases.counts(subject, standing, standing)],
+            "Flaky": [life.get("flaky") if state != "flaky" else None],
             "Projects": [life.get("projects")],
             "Within": [life.get("region")],
             "Shared by": [", ".join(life.get("pages", ()))],

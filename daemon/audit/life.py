@@ -200,6 +200,12 @@ def _verdict(reader: Reader, belief: Belief | None) -> str:
             return f"No longer recalled: {_staleness(reader, belief)}."
         case "stale":
             return f"Recalled lower, as stale: {_staleness(reader, belief)}."
+    return _trust(reader, belief.learning)
+
+
+def _trust(reader: Reader, learning: Learning) -> str:
+    if flaky := rows.scope_of(reader.view, learning)["flaky"]:
+        return f"Recalled, and marked as flaky: it {flaky}."
     return "Recalled: a run of today's scripts supports it, and nothing has failed since."
 
 

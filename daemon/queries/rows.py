@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from qamem.daemon.queries.flakiness import flake_rate
 from qamem.daemon.registry import Result
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import AssertionFact, Change, Fact, FailureFact, RouteFact
@@ -52,6 +53,7 @@ class Scoped(Result, kw_only=True, omit_defaults=True):
     pages: tuple[str, ...] = ()  # all that share its region
     projects: str | None = None  # how they differ
     parameters: tuple[str, ...] = ()  # the placeholders that need a value
+    flaky: str | None = None  # how often it, or its locator, has failed by chance
     observed: bool = False  # an agent's browser showed it, and no test has
 
 
@@ -90,6 +92,7 @@ def scope_of(view: View, learning: Learning) -> dict[str, Any]:
         "pages": tuple(pages[:_MOST_PAGES]),
         "projects": policy.by_project(tally, ran_in),
         "parameters": parameters_in(fact.locator, getattr(fact, "expected", None)),
+        "flaky": flake_rate(view, learning) or (under and flake_rate(view, under)),
         "observed": learning.tally.is_only_observed,
     }
 

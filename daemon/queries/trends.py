@@ -39,6 +39,14 @@ class FlakyTest(Trend):
     last_flake: str
 
 
+class Figures(Result):
+    attempts: int
+    failures: int
+    flakes: int
+    duration_ms: int
+    change: float | None  # None unless it is more than noise
+
+
 class _Totals(NamedTuple):
     durations: dict[int, Durations]
     failures: dict[int, int]
@@ -73,6 +81,12 @@ class Trends:
 
         ranked = sorted(cases, key=weight, reverse=True)
         return [self._slow(each, cases[each]) for each in ranked[:limit]], len(ranked)
+
+    def figures(self, case_id: int) -> Figures:
+        totals, pace = self._totals, self._pace(case_id)
+        failed, flaked = totals.failures.get(case_id, 0), len(totals.flakes.get(case_id, ()))
+        change = pace.change if pace.has_moved else None
+        return Figures(self._attempts(case_id), failed, flaked, pace.now_ms, change)
 
     def _count(self) -> _Totals:
         failures: defaultdict[int, int] = defaultdict(int)

@@ -10,7 +10,9 @@ import asyncio
 import importlib
 import logging
 import socket
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,8 +46,13 @@ class Site:
         self._live = Live(host, lifetime)
         self._workers = ThreadPoolExecutor(8, "page")
         self._mcp: McpEndpoint | None = None
+        self._opened = ExitStack()
         self._runner = web.AppRunner(
-            self._application(), access_log=None, logger=_UNLOGGED, shutdown_timeout=1.0
+            self._application(),
+            access_log=None,
+            logger=_UNLOGGED,
+            shutdown_timeout=1.0,
+            max_line_size=_MAX_REQUEST_BYTES,  # a pasted console comes in the address
         )
 
     async def start(self) -> None:
@@ -54,13 +61,25 @@ class Site:
 
     def links(self, caller: Caller) -> dict[str, str]:
         origin, token = self._access.origin, self._access.grant(caller)
-        return {"url": f"{origin}/?token={token}", "mcp": f"{origin}/mcp?token={token}"}
+        url = f"{origin}/?token={token}"
+        return {"url": url, "mcp": f"{origin}/mcp?token={token}", "opener": self._opener(url)}
 
     async def close(self) -> None:
         await self._live.close()
         await self._runner.cleanup()
         if self._mcp:
             await self._mcp.close()
+        self._opened.close()
+
+    def _opener(self, url: str) -> str:
+        """A private file that leads to the page. Other users can read a browser's arguments."""
+        with tempfile.NamedTemporaryFile(
+            "w", prefix="qamem-", suffix=".html", delete=False
+        ) as file:
+            file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}">')
+        path = Path(file.name)
+        self._opened.callback(path.unlink, missing_ok=True)
+        return path.as_uri()
 
     def _application(self) -> web.Application:
         application = web.Application(

@@ -27,7 +27,8 @@ def is_reported(workspace):
     shown = views.show(workspace.host, "overview", {}, workspace.caller())
     overview = msgspec.to_builtins(shown)["view"]
     diagnoses = workspace.operate("explain")["diagnoses"]
-    [reported] = set(map(bool, (diagnoses, overview["failures"], overview["failingLocators"])))
+    listed = (overview[name]["rows"] for name in ("openFailures", "failingLocators"))
+    [reported] = set(map(bool, (diagnoses, *listed)))
     return reported
 
 

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import parse_qs, quote, urlsplit
 
 import mcp
@@ -19,16 +20,15 @@ from playwright.sync_api import expect
 from qamem.client import launch
 from qamem.client.location import Address
 from qamem.domain.base import script_hash
-from qamem.evidence.live.browser import launch_chromium
 from tests.support.corpus import SHOP
 from tests.support.records import record, step
 from tests.support.waiting import wait_until
+from tests.support.web import region, rows, visit
 from tests.support.workspaces import Live
 
 MARKUP = "<img src=x onerror=alert(1)><b>Pay</b>"
 REPAIRED = "getByRole('button', { name: 'Place order' })"
-TABS = ["overview", "locators", "recall?q=checkout", "map", "history", "notes"]
-expect.set_options(timeout=30_000)
+TABS = ["overview", "tests", "review", "locators", "recall?q=checkout", "map", "history", "notes"]
 
 
 @pytest.fixture(scope="module")
@@ -49,41 +49,6 @@ def shop(tmp_path_factory):
         shop.port = urlsplit(shop.url).port
         [shop.token] = parse_qs(urlsplit(shop.url).query)["token"]
         yield shop
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launch_chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    """One tab for all, since starting a renderer costs more than most tests."""
-    tab = browser.new_page(viewport={"width": 1200, "height": 700})
-    tab.errors = []
-    tab.on("console", lambda said: said.type == "error" and tab.errors.append(said.text))
-    tab.on("pageerror", lambda error: tab.errors.append(str(error)))
-    tab.on("dialog", lambda dialog: (tab.errors.append("a script ran"), dialog.dismiss()))
-    return tab
-
-
-@pytest.fixture
-def page(tab):
-    """Fails the test on any error in the console, which is where a breach of the policy goes."""
-    yield tab
-    errors, tab.errors[:] = list(tab.errors), []
-    assert errors == []
-
-
-def visit(page, workspace, view):
-    page.goto(f"{workspace.url}#/{view}")
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-    expect(page.get_by_text("Comparing…")).to_have_count(0)
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
 
 
 def request(shop, path, method="GET", **headers):
@@ -160,8 +125,11 @@ def test_history_compares_any_two_commits(page, shop):
 
 def test_notes_are_accepted_or_rejected_with_reasons(page, shop):
     visit(page, shop, "notes")
-    expect(region(page, "Accepted")).to_contain_text("Passing runs have proved /login")
-    expect(region(page, "Rejected")).to_contain_text("No passing run has proved #nowhere")
+    notes = rows(page, "qa-learnings.md")
+    expect(notes.filter(has_text="Accepted")).to_contain_text("Passing runs have proved /login")
+    expect(notes.first).to_contain_text(
+        re.compile("Rejected.*No passing run has proved #nowhere", re.S)
+    )
 
 
 def test_a_button_named_with_markup_is_shown_as_text(page, shop):
@@ -169,11 +137,11 @@ def test_a_button_named_with_markup_is_shown_as_text(page, shop):
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main b")).to_have_count(0)
 
-    views = ["map?page=/odd", "recall?q=onerror", "history?hours=24", "notes"]
+    views = ["map?page=/odd", "recall?q=onerror", "history?hours=24", "notes", "tests"]
     for view in [*views, f"locators?q={quote(MARKUP)}"]:
         visit(page, shop, view)
         shows_it_as_text()
-    for arrival in ("Timeline", "Steps"):
+    for arrival in ("Timeline", "Steps", "History"):
         page.locator("main").get_by_role("link", name=MARKUP).first.click()
         expect(region(page, arrival)).to_be_visible()
         shows_it_as_text()
@@ -182,7 +150,7 @@ def test_a_button_named_with_markup_is_shown_as_text(page, shop):
 def test_the_keyboard_skips_to_the_content_and_to_search(page, shop):
     visit(page, shop, "notes")
     page.reload()
-    expect(region(page, "Accepted")).to_be_visible()
+    expect(region(page, "qa-learnings.md")).to_be_visible()
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to content")).to_be_in_viewport()
     page.keyboard.press("Enter")
@@ -300,13 +268,18 @@ def test_every_reply_has_the_strict_policy(shop):
         assert "unsafe" not in policy
 
 
-def test_the_command_opens_the_same_link_in_a_browser(shop, tmp_path):
+def test_the_command_opens_the_link_without_putting_it_in_any_arguments(page, shop, tmp_path):
     opener = tmp_path / "browser"
     opener.write_text(f'#!/bin/sh\necho noise\necho "$1" > {tmp_path}/opened\n')
     opener.chmod(0o700)
     assert shop.json("ui", env={"BROWSER": str(opener)})["url"] == shop.url
     opened = tmp_path / "opened"
-    assert wait_until(lambda: opened.exists() and opened.read_text().strip()) == shop.url
+    given = wait_until(lambda: opened.exists() and opened.read_text().strip())
+    assert shop.token not in given
+    assert Path(urlsplit(given).path).stat().st_mode & 0o777 == 0o600
+    page.goto(given, wait_until="commit")
+    expect(page).to_have_url(shop.url)
+    expect(region(page, "Pass trend")).to_be_visible()
     assert shop.url.startswith("http://127.0.0.1:")
 
 

@@ -26,9 +26,8 @@ def script(workspace, *selectors):
 
 
 def statuses(workspace, **query):
-    return {
-        row["locator"]: row["status"] for row in show(workspace, "locators", **query)["locators"]
-    }
+    rows = show(workspace, "locators", **query)["locators"]["rows"]
+    return {row["locator"]: row["status"] for row in rows}
 
 
 def test_looking_creates_no_store(local):
@@ -43,8 +42,8 @@ def test_a_broken_locator_needs_attention_until_its_test_passes_without_it(local
         *(record(step("click", "#pay", ok=ok), scripts=scripts) for ok in outcomes)
     )
     overview = show(local, "overview")
-    assert [row["status"] for row in overview["failingLocators"]] == ["broken"]
-    assert [(each["runs"], each["ongoing"]) for each in overview["failures"]] == [(2, True)]
+    assert [row["status"] for row in overview["failingLocators"]["rows"]] == ["broken"]
+    assert (overview["openFailures"]["total"], overview["pastFailures"]["total"]) == (1, 0)
     assert show(local, "map")["chosen"]["page"]["failingLocators"] == 1
 
     scripts = script(local, "#buy")
@@ -52,8 +51,8 @@ def test_a_broken_locator_needs_attention_until_its_test_passes_without_it(local
 
     local.ingest_records(record(step("click", "#buy"), scripts=scripts))
     overview = show(local, "overview")
-    assert (overview["failingLocators"], overview["ongoingFailures"]) == ([], 0)
-    assert [(each["runs"], each["ongoing"]) for each in overview["failures"]] == [(2, False)]
+    assert (overview["failingLocators"]["total"], overview["openFailures"]["total"]) == (0, 0)
+    assert [each["runs"] for each in overview["pastFailures"]["rows"]] == [2]
     assert statuses(local) == {"locator('#buy')": "seen", "locator('#pay')": "broken"}
     assert show(local, "locators")["counts"] == {"seen": 1, "retired": 1}
 
@@ -72,8 +71,8 @@ def test_a_test_that_passes_on_retry_is_flaky_and_no_open_failure(local):
         record(step("click", "#pay", ok=False), attempt=0), record(step("click", "#pay"), attempt=1)
     )
     overview = show(local, "overview")
-    assert [test["title"] for test in overview["flaky"]] == ["places an order"]
-    assert overview["ongoingFailures"] == 0
+    assert [row["test"]["title"] for row in overview["flakyTests"]["rows"]] == ["places an order"]
+    assert overview["openFailures"]["total"] == 0
 
 
 @pytest.mark.parametrize("sought", ["SAVE cart", 'page.get_by_role("button", name="Save").click()'])
@@ -125,13 +124,13 @@ def test_a_large_map_is_drawn_around_the_chosen_page(local):
     view = show(local, "map", page="/p60")
     drawn = {page["name"] for page in view["pages"]}
     assert (len(view["names"]), len(drawn)) == (61, 40)
-    assert {"source": "/p59", "target": "/p60", "broken": False} in view["links"]
-    assert all({link["source"], link["target"]} <= drawn for link in view["links"])
+    assert drawn == {f"/p{number}" for number in range(21, 61)}
+    assert (len(view["links"]["rows"]), view["links"]["total"]) == (39, 60)
 
 
 def test_a_learning_whose_evidence_was_reverted_still_has_its_page(local):
     local.ingest_records(record(step("click", "#pay")))
-    [row] = show(local, "locators")["locators"]
+    [row] = show(local, "locators")["locators"]["rows"]
     local.operate("revert", ref="HEAD")
     view = show(local, "learning", id=row["id"])
     assert view["life"]["standing"] is None
@@ -146,6 +145,9 @@ def test_a_learning_whose_evidence_was_reverted_still_has_its_page(local):
         ("learning", {"id": "loc_000000000000"}),
         ("locators", {"status": "odd"}),
         ("changes", {"from": "nowhere"}),
+        ("changes", {"from": "2026-02-31"}),
+        ("test", {"id": "case_000000000000"}),
+        ("run", {"id": "run_000000000000"}),
     ],
 )
 def test_a_wrong_address_is_a_usage_error(local, name, query):

@@ -1,14 +1,15 @@
 // From an address to a screen, and again after each commit.
 //
 // A view is a module with `title(data)`, `request(params)`, which names the data that it needs, and
-// `draw(data, params, extra)`. Data that may be slow is named by `requestExtra(params)` instead:
-// the view is drawn without it first. A view may also name its `tab(params)`, act once it has
-// `arrived()`, and ask to be read again soon while it `isSettling(data)`.
+// `draw(data, params, extra)`. Data that may be slow is named by `requestExtra(params)` instead,
+// by key: the view is drawn without it first. A view may also name its `tab(params)`, act once it has
+// `arrived(changed)`, and ask to be read again soon while it `isSettling(data)`.
 
 import { current, go } from "./address.js";
 import { fetchView, follow } from "./daemon.js";
 import { frame } from "./frame.js";
 import { render } from "./lit.js";
+import * as failures from "./views/failures.js";
 import * as commits from "./views/history.js";
 import * as learning from "./views/learning.js";
 import * as locators from "./views/locators.js";
@@ -16,17 +17,24 @@ import * as map from "./views/map.js";
 import * as notes from "./views/notes.js";
 import * as overview from "./views/overview.js";
 import * as recall from "./views/recall.js";
+import * as review from "./views/review.js";
 import * as run from "./views/run.js";
+import * as test from "./views/test.js";
+import * as tests from "./views/tests.js";
 import { problem, welcome } from "./views/welcome.js";
 
 const VIEWS = new Map(
-  Object.entries({ overview, locators, learning, run, recall, map, history: commits, notes }),
+  Object.entries({
+    ...{ overview, failures, tests, test, run, locators, learning },
+    ...{ recall, map, review, history: commits, notes },
+  }),
 );
 const SETTLING_MS = 2000;
 const BURST_MS = 250;
+const SEARCH = "[role=searchbox]";
 const UNANSWERED = { error: "The daemon does not answer.", unanswered: true };
 
-const state = { workspace: "", gone: false, busy: false, screen: null };
+const state = { workspace: "", head: null, gone: false, busy: false, screen: null };
 let loading = null;
 let outdated = false;
 let seeking = false;
@@ -40,7 +48,7 @@ async function load(arrived) {
   const { name, params } = current();
   const view = VIEWS.get(name);
   const staying = !arrived && state.screen?.name === name;
-  const screen = { name, view, params, extra: staying ? state.screen.extra : undefined };
+  const screen = { name, view, params, extra: staying ? { ...state.screen.extra } : {} };
   outdated = false;
 
   Object.assign(screen, await read(view?.request(params), signal));
@@ -50,10 +58,10 @@ async function load(arrived) {
   draw();
   arrived?.();
 
-  if (screen.data && view.requestExtra) {
-    const extra = await read(view.requestExtra(params), signal);
+  for (const [key, request] of Object.entries((screen.data && view.requestExtra?.(params)) ?? {})) {
+    const extra = await read(request, signal);
     if (signal.aborted) return;
-    screen.extra = extra;
+    screen.extra[key] = extra;
     draw();
   }
   loading = null;
@@ -65,8 +73,8 @@ async function read(request, signal) {
   if (!request) return { error: "There is no such view." };
   if (state.gone) return UNANSWERED;
   try {
-    const { workspace, view } = await fetchView(...request, signal);
-    state.workspace = workspace;
+    const { workspace, head, view } = await fetchView(...request, signal);
+    Object.assign(state, { workspace, head });
     return { data: view };
   } catch (error) {
     return error instanceof TypeError ? UNANSWERED : { error: error.message };
@@ -101,17 +109,18 @@ function navigate() {
     const scroll = history.state?.scroll;
     if (scroll !== undefined || moved) scrollTo(0, scroll ?? 0);
     if (left && moved) document.querySelector("main").focus({ preventScroll: true });
-    if (seeking) document.querySelector("input[type=search]")?.focus();
+    if (seeking) document.querySelector(SEARCH)?.focus();
     seeking = false;
-    view?.arrived?.();
+    const changed = (key) => scroll === undefined && left?.params[key] !== params[key];
+    view?.arrived?.(changed);
   });
 }
 
 function search(event) {
   const plain = !(event.ctrlKey || event.metaKey || event.altKey);
-  if (event.key !== "/" || !plain || event.target.matches("input, select")) return;
+  if (event.key !== "/" || !plain || event.target.matches("input, select, textarea")) return;
   event.preventDefault();
-  const field = document.querySelector("input[type=search]");
+  const field = document.querySelector(SEARCH);
   if (field) return field.select();
   seeking = true;
   go("locators");

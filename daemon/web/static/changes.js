@@ -6,10 +6,10 @@ import { CHANGES, count, number, visible } from "./words.js";
 
 export const kindsIn = (review) => Object.keys(CHANGES).filter((kind) => review.counts[kind]);
 
-export function arrivals({ runs, edits, backward }) {
+export function arrivals({ runs, edits }) {
   const outcomes = `${number(runs.passed)} passed, ${number(runs.failed)} failed`;
   return [
-    runs.total > 0 && `${count(runs.total, "run")}${backward ? " fewer" : ""}: ${outcomes}`,
+    runs.total > 0 && `${count(runs.total, "run")}: ${outcomes}`,
     edits.length > 0 && `${count(edits.length, "script")} edited`,
   ];
 }

@@ -2,7 +2,7 @@
 
 import { queryString, token } from "./address.js";
 
-/** Resolves to `{workspace, view}`. The view is null while there is no store. */
+/** Resolves to `{workspace, head, view}`. The view is null while there is no store. */
 export async function fetchView(name, params, signal) {
   const response = await fetch(`/views/${name}${queryString(params)}`, {
     headers: { Authorization: `Bearer ${token}` },

@@ -9,11 +9,15 @@ const CHARACTER_WIDTH = 7.3; // of the 12px monospace
 const LONGEST_NAME = 34;
 const PADDING = 12;
 const HEIGHT = 42;
+const ZOOM_STEP = 2;
+const LARGEST = 2;
 
-export function graph(pages, links, chosen) {
+/** It fits its frame until someone zooms. `params` go into each page's link. */
+export function graph(pages, links, chosen, params) {
   const placed = place(pages, links);
   const { width, height } = placed.graph();
-  return html`<svg class="graph" width=${width} height=${height} role="group" aria-label="Pages">
+  const drawing = html`<svg class="graph" width=${width} height=${height}
+    viewBox="0 0 ${width} ${height}" role="group" aria-label="Pages">
     <defs>
       ${["link", "link near", "link broken"].map(
         (kind) => svg`<marker id=${markerId(kind)} class=${kind} viewBox="0 0 8 8" refX="8" refY="4"
@@ -26,9 +30,47 @@ export function graph(pages, links, chosen) {
     ${repeat(
       pages,
       (page) => page.name,
-      (page) => node(page, placed.node(id(page.name)), page.name === chosen),
+      (page) => node(page, placed.node(id(page.name)), page.name === chosen, params),
     )}
   </svg>`;
+  return html`<div class="canvas">${drawing}</div>`;
+}
+
+export const zoomButtons = () => html`
+  <span class="zoom" role="group" aria-label="Zoom">
+    <button aria-label="Zoom out" @click=${() => zoom(1 / ZOOM_STEP)}>−</button>
+    <button aria-label="Zoom in" @click=${() => zoom(ZOOM_STEP)}>+</button>
+    <button @click=${() => zoom(0)}>Fit</button>
+  </span>
+`;
+
+/** About the middle of the frame, or from a fit about the chosen page. It stops at a fit. */
+function zoom(factor) {
+  const drawing = document.querySelector(".graph");
+  const canvas = drawing.parentElement;
+  const { scrollLeft, scrollTop, clientWidth, clientHeight } = canvas;
+  const [wasZoomed, before] = [drawing.classList.contains("zoomed"), drawing.getScreenCTM().a];
+  drawing.classList.remove("zoomed");
+  const scale = Math.min(before * factor, LARGEST);
+  if (scale <= 1.01 * drawing.getScreenCTM().a) return;
+  drawing.style.setProperty("--zoomed", `${scale * drawing.viewBox.baseVal.width}px`);
+  drawing.classList.add("zoomed");
+  const around = (start, size) => ((start + size / 2) * scale) / before - size / 2;
+  canvas.scrollTo(around(scrollLeft, clientWidth), around(scrollTop, clientHeight));
+  if (!wasZoomed) reveal();
+}
+
+/** Bring the chosen page into the frame. */
+export function reveal() {
+  const chosen = document.querySelector(".node[aria-current]");
+  if (!chosen) return;
+  const canvas = chosen.closest(".canvas");
+  const [inner, outer] = [chosen, canvas].map((each) => each.getBoundingClientRect());
+  const offset = (start, end) =>
+    inner[start] < outer[start] || inner[end] > outer[end]
+      ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2
+      : 0;
+  canvas.scrollBy(offset("left", "right"), offset("top", "bottom"));
 }
 
 // dagre keeps nodes as an object's keys, and a page's name could be "constructor".
@@ -49,8 +91,9 @@ function place(pages, links) {
   return placed;
 }
 
-function node(page, { x, y, width }, chosen) {
-  return svg`<a href=${href("map", { page: page.name })} aria-current=${chosen ? "true" : nothing}
+function node(page, { x, y, width }, chosen, params) {
+  return svg`<a href=${href("map", { page: page.name, ...params })}
+    aria-current=${chosen ? "true" : nothing}
     class="node ${page.failingLocators ? "bad" : ""}"
     transform="translate(${x - width / 2} ${y - HEIGHT / 2})">
     <title>${visible(page.name)}</title>
@@ -81,6 +124,7 @@ function shortName({ name }) {
   return visible(name.length > LONGEST_NAME ? cut : name);
 }
 
-function caption({ visits, failingLocators }) {
-  return failingLocators ? count(failingLocators, "failing locator") : count(visits, "run");
+function caption({ visits, redirects, failingLocators }) {
+  if (failingLocators) return count(failingLocators, "failing locator");
+  return redirects ? "redirects" : visits ? count(visits, "run") : "no test has stayed";
 }

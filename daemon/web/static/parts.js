@@ -1,10 +1,11 @@
 // The pieces that several views are made of.
 
-import { amend, href } from "./address.js";
+import { amend, current, href } from "./address.js";
 import { html, nothing, repeat } from "./lit.js";
 import { NOUNS, OUTCOMES, fullTime, moment, number, visible } from "./words.js";
 
 const TYPING_MS = 200;
+const LONGEST_ADDRESS = 2_000_000; // that browsers keep
 const PROSE = new Set(["insight", "agent_episode", "fragile_step", "page_visit"]);
 
 export const badge = ([label, tone]) => html`<span class="badge ${tone}">${label}</span>`;
@@ -22,6 +23,9 @@ export const runLink = (id, text = code(id)) => html`<a href=${href("run", { id 
 
 export const pageLink = (page) =>
   page ? html`<a class="quiet" href=${href("map", { page })}>${code(page)}</a>` : "page unknown";
+
+export const testLink = ({ id, title }) =>
+  html`<a class="subject" href=${href("test", { id })}>${visible(title)}</a>`;
 
 export const commitLink = ({ hash }) =>
   html`<a class="quiet" href=${href("history", { to: hash })}>${code(hash.slice(0, 8))}</a>`;
@@ -43,6 +47,20 @@ export const list = (items, draw, key = (item) => item.id) =>
   html`<ul class="rows">
     ${repeat(items, key, (item) => html`<li>${draw(item)}</li>`)}
   </ul>`;
+
+export function showAll() {
+  const { name, params } = current();
+  return html`<a href=${href(name, { ...params, all: 1 })}>Show all</a>`;
+}
+
+/** A list that the daemon may have cut. */
+export function listed({ rows, total }, draw, key, which = "first") {
+  const cut = `These are the ${which} ${number(rows.length)} of ${number(total)}.`;
+  return html`${list(rows, draw, key)}
+  ${total > rows.length ? empty(html`${cut} ${showAll()}`) : nothing}`;
+}
+
+export const codeLines = (texts) => texts.length && texts.map((text) => html`<p>${code(text)}</p>`);
 
 export const panel = (title, content, aside = nothing) => html`
   <section class="panel" aria-label=${title}>
@@ -76,13 +94,33 @@ export const subjectRow = (lead, subject, more, end) =>
     end,
   );
 
-/** What tells a run's test from its namesakes. */
-export const placeOfRun = ({ specPath, groups, project, expectedToFail }) =>
-  [[specPath, ...groups].join(" > "), project, expectedToFail && "expected to fail"].map(
-    (words) => words && visible(words),
-  );
+/** Where a fact holds, what it needs, and how often it flakes. */
+export const scope = ({ region, pages, projects, parameters, flaky }) =>
+  [
+    region && `in the ${region}`,
+    pages?.length > 1 && "on other pages too",
+    projects,
+    parameters && `needs ${parameters.join(", ")}`,
+    flaky,
+  ].map((words) => words && visible(words));
 
-export const runRow = (run, standing = OUTCOMES[run.status], remark = null) =>
+/** What tells a test from its namesakes. */
+export const placeOfTest = ({ specPath, groups }) => visible([specPath, ...groups].join(" > "));
+
+export const placeOfRun = (run) => [placeOfTest(run), visible(run.project)];
+
+export function revision({ gitBranch, gitCommit }) {
+  const words = [gitBranch, gitCommit?.slice(0, 7)].filter(Boolean).join(" @ ");
+  return words && code(words);
+}
+
+/** As Playwright counts it. */
+export function outcomeOf({ status, expectedToFail }) {
+  if (expectedToFail && status === "failed") return ["Failed as expected", "plain"];
+  return expectedToFail && status === "passed" ? ["Passed unexpectedly", "bad"] : OUTCOMES[status];
+}
+
+export const runRow = (run, standing = outcomeOf(run), remark = null) =>
   row(
     badge(standing),
     html`${runLink(run.id, visible(run.title))}${details(...placeOfRun(run), remark)}`,
@@ -96,30 +134,36 @@ export const choice = (target, text, chosen, tally) =>
 
 let typing;
 
-/** Its text is the parameter `q`. Only the default value is bound, so no reply undoes a key. */
+/**
+ * Its text is the parameter `q`, with any line ends that are pasted. Only the default value is
+ * bound, so no reply undoes a key.
+ */
 export function searchField(name, placeholder, text = "") {
   const apply = (field, delay) => {
     clearTimeout(typing);
+    const fits = href("", { q: field.value }).length < LONGEST_ADDRESS;
+    field.setCustomValidity(fits ? "" : "This is too long for the page. Paste the failure alone.");
+    if (!field.reportValidity()) return;
     const address = location.hash;
     typing = setTimeout(() => location.hash === address && amend({ q: field.value }), delay);
   };
-  const submit = (event) => {
+  const enter = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    apply(event.target.elements.q, 0);
+    apply(event.target, 0);
   };
-  return html`<form class="search" role="search" @submit=${submit}>
-    <input
-      type="search"
-      name="q"
+  return html`<form class="search" role="search">
+    <textarea
+      role="searchbox"
+      rows="1"
       aria-label=${name}
       aria-keyshortcuts="/"
       placeholder=${placeholder}
-      value=${text}
-      maxlength="2000"
-      autocomplete="off"
       spellcheck="false"
+      .defaultValue=${text}
+      @keydown=${enter}
       @input=${(event) => apply(event.target, TYPING_MS)}
-    />
+    ></textarea>
     <kbd aria-hidden="true">/</kbd>
   </form>`;
 }

@@ -3,6 +3,7 @@
 export const STATES = {
   broken: ["Broken", "bad"],
   contradicted: ["Contradicted", "bad"],
+  flaky: ["Flaky", "warn"],
   stale: ["Stale", "warn"],
   trusted: ["Trusted", "good"],
   seen: ["Seen", "plain"],
@@ -10,6 +11,35 @@ export const STATES = {
   retired: ["Retired", "plain"],
   elsewhere: ["Elsewhere", "plain"],
   unverified: ["Unverified", "warn"],
+  merged: ["Merged", "plain"],
+};
+
+export const STANDINGS = {
+  failing: ["Failing", "bad"],
+  flaky: ["Flaky", "warn"],
+  passing: ["Passing", "good"],
+  unknown: ["No result", "plain"],
+  deleted: ["Deleted", "plain"],
+};
+
+export const CAUSES = {
+  locator: ["Locator", "bad"],
+  app: ["App", "bad"],
+  flaky: ["Flaky", "warn"],
+  unknown: ["Unknown cause", "warn"],
+  none: ["Not failing", "good"],
+};
+
+export const VERDICTS = {
+  expectation_changed: ["Expectation changed", "bad"],
+  other_element: ["Other element", "bad"],
+  weakened: ["Weakened", "bad"],
+  skipped: ["Skipped", "bad"],
+  deleted: ["Deleted", "bad"],
+  failing: ["Failing", "bad"],
+  not_run: ["Not run", "warn"],
+  repaired: ["Repaired", "good"],
+  passing: ["Passing", "good"],
 };
 
 export const CHANGES = {
@@ -69,6 +99,8 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const percent = (part, whole) =>
   `${Math.min(Math.round((1000 * part) / whole), part < whole ? 999 : 1000) / 10}%`;
 
+export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
+
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Another site's text must not reorder itself, or what follows it, to pass for something else. */
@@ -81,12 +113,24 @@ const format = (options) => {
 export const day = format({ month: "short", day: "numeric" });
 export const clock = format({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 export const fullTime = format({ dateStyle: "full", timeStyle: "long" });
+export const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 const dayAndYear = format({ dateStyle: "medium" });
 
 /** A time of day, not "5 minutes ago": that would need a timer to stay true. */
 export function moment(at) {
   const thisYear = new Date(at).getFullYear() === new Date().getFullYear();
   return `${thisYear ? day(at) : dayAndYear(at)}, ${clock(at)}`;
+}
+
+/** The first and last millisecond of a typed day, minute or second, in this zone unless it has one. */
+export function spanOf(typed = "") {
+  const shape = /^([12]\d{3}-\d\d-(\d\d))(?:[T ](\d\d:\d\d)(:\d\d)?(Z|[+-]\d\d:\d\d)?)?$/;
+  const [, date, dayOfMonth, minute, second, offset = ""] = shape.exec(typed.trim()) ?? [];
+  // A date such as 31 February would be read as one in March.
+  if (new Date(`${date}T12:00`).getDate() !== Number(dayOfMonth)) return undefined;
+  const first = Date.parse(`${date}T${minute ?? "00:00"}${second ?? ":00"}${offset}`);
+  const last = Date.parse(`${date}T${minute ?? "23:59"}${second ?? ":59"}.999${offset}`);
+  return first >= 0 ? `${first}-${last}` : undefined;
 }
 
 export function hoursAgo(hours) {

@@ -3,38 +3,40 @@
 It goes round the tool, which would log the question as one of the agents' attempts.
 """
 
-from typing import Annotated
-
 import msgspec
 
 from qamem.daemon.calls import Call
 from qamem.daemon.queries import rows
-from qamem.daemon.queries.rows import RunRef, Subject
-from qamem.daemon.recall.recall import Reason
+from qamem.daemon.queries.rows import RunRef, Scoped, Subject
+from qamem.daemon.recall.recall import Ranked, Reason
 from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Result
 from qamem.daemon.server import dispatch
 from qamem.daemon.server.capping import capped
 from qamem.daemon.store.indexer import Part
+from qamem.daemon.store.reader import Reader
 from qamem.daemon.tools.recall import RecallArguments, reply_to, search
+from qamem.daemon.web.views.listing import Listed
+from qamem.daemon.web.views.locators import Status, status_of
 from qamem.domain.learning import policy
-from qamem.domain.learning.policy import State
 from qamem.domain.search.scoring import Score
 
 
 class Query(Arguments):
-    q: Annotated[str, msgspec.Meta(max_length=2000)] = ""
+    q: str = ""
     mode: Mode = "hybrid"
 
 
-class Hit(Result):
+class Hit(Scoped):
     subject: Subject
-    state: State
+    status: Status
     score: float
     terms: Score
     coverage: float | None
     cosine: float | None
-    evidence: list[RunRef]
+    warning: str | None
+    evidence: Listed[RunRef]  # the latest
+    also: list["Hit"]  # what else is known of the same element
 
 
 class RecallView(Result):
@@ -50,21 +52,26 @@ def show(call: Call, query: Query) -> RecallView:
     answer = search(call, RecallArguments(query=query.q, mode=query.mode))
     reply = reply_to(call, answer)
     with call.memory.read(call.checkout) as reader:
-        hits = [
-            Hit(
-                subject=rows.subject(each.belief.learning.fact),
-                state=policy.state_of(each.belief),
-                score=each.score.total,
-                terms=each.score,
-                coverage=each.relevance.match.coverage,
-                cosine=each.relevance.match.cosine,
-                evidence=[
-                    rows.run_ref(run) for run in map(reader.view.run, each.belief.evidence) if run
-                ],
-            )
-            for each in answer.ranked
-        ]
+        hits = [_hit(reader, each) for each in answer.ranked]
     sent = dispatch.for_agent(call, msgspec.to_builtins(reply))
     return RecallView(
         hits, answer.mode, reply.reason, reply.degraded, sent["context"], capped(sent)
+    )
+
+
+def _hit(reader: Reader, ranked: Ranked) -> Hit:
+    belief, match = ranked.belief, ranked.relevance.match
+    runs = [rows.run_ref(run) for run in map(reader.view.run, belief.evidence) if run]
+    tally = belief.learning.tally
+    return Hit(
+        subject=rows.subject(belief.learning.fact),
+        status=status_of(policy.state_of(belief), ranked.scope["flaky"]),
+        score=ranked.score.total,
+        terms=ranked.score,
+        coverage=match.coverage,
+        cosine=match.cosine,
+        warning=ranked.warning,
+        evidence=Listed(runs, max(tally.support or tally.observed, len(runs))),
+        also=[_hit(reader, each) for each in ranked.also],
+        **ranked.scope,
     )

@@ -1,10 +1,10 @@
-// Commits beside a diff. The diff is of `from`..`to`, of the last `hours`, or of one commit.
+// Commits beside a diff: of `from`..`to`, of the last `hours`, of the git `branch`, or of one commit.
 
 import { go, href } from "../address.js";
 import { arrivals, causes, kindsIn } from "../changes.js";
 import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
-import { CHANGES, STATES, hoursAgo, number, visible } from "../words.js";
+import { CHANGES, STATES, hoursAgo, number, spanOf, visible, zone } from "../words.js";
 
 const { badge, choice, code, details, empty, list, panel, time } = parts;
 
@@ -13,28 +13,42 @@ const SPANS = [
   ["24", "Since yesterday"],
   ["168", "Last 7 days"],
 ];
+const SWAPPED = "The ends were swapped, so that the earlier comes first.";
+const EDITS_NAMED = 5;
+const HEADER_HEIGHT = 64;
 const FOLDED = ["promoted", "gained", "current", "reinforced"];
 
 export const title = () => "History";
 export const request = ({ start }) => ["commits", { start }];
-export const requestExtra = ({ from, to, hours }) => [
-  "changes",
-  { from: /^\d{1,5}$/.test(hours) ? hoursAgo(hours) : from, to },
-];
+export const requestExtra = ({ from, to, hours, branch, all }) => {
+  const start = /^\d{1,5}$/.test(hours) ? hoursAgo(hours) : from;
+  const spans = { fromSpan: spanOf(start), toSpan: spanOf(to) };
+  return { changes: ["changes", { from: start, to, ...spans, branch, all }] };
+};
 
-export function draw(log, params, { data: review, error } = {}) {
-  const custom = params.from || params.to;
+/** A commit may be chosen far below the changes that it brings up. */
+export function arrived(changed) {
+  const changes = document.querySelector(".columns > .panel");
+  const isAbove = changes?.getBoundingClientRect().top < HEADER_HEIGHT;
+  if (isAbove && (changed("from") || changed("to"))) changes.scrollIntoView();
+}
+
+export function draw(log, params, { changes: { data: changes, error } = {} }) {
+  const custom = params.from || params.to || params.branch;
+  const lede = `Each ingest and each edit is a commit. Compare any two, or type a time such as
+    2026-05-15 14:00. Times are in ${zone}.`;
+  const instead = error ?? (changes ? "This checkout has not left the main branch." : "Comparing…");
   return html`
-    ${parts.heading("History", "Each ingest and each edit is a commit. Compare any two.")}
+    ${parts.heading("History", lede)}
     <nav class="choices" aria-label="Spans">
       ${SPANS.map(([hours, name]) =>
         choice(href("history", { hours }), name, !custom && hours === params.hours),
       )}
-      ${refsForm(params)}
+      ${choice(href("history", { branch: 1 }), "This branch", params.branch)} ${refsForm(params)}
     </nav>
     <div class="columns">
-      ${review ? diff(review) : html`<div class="panel">${empty(error ?? "Comparing…")}</div>`}
-      ${commits(log, params, review)}
+      ${changes?.review ? diff(changes) : html`<div class="panel">${empty(instead)}</div>`}
+      <div class="commits">${commits(log, params, changes?.review)}</div>
     </div>
   `;
 }
@@ -47,7 +61,7 @@ function refsForm({ from = "", to = "", start }) {
   const field = (name, label, value, hint) =>
     html`<label>${label} <input name=${name} value=${value} placeholder=${hint} /></label>`;
   return html`<form class="refs" @submit=${submit}>
-    ${field("from", "From", from, "hash, tag, date")} ${field("to", "to", to, "HEAD")}
+    ${field("from", "From", from, "hash, tag, time")} ${field("to", "to", to, "HEAD")}
     <button>Compare</button>
   </form>`;
 }
@@ -78,27 +92,34 @@ function commits({ commits, more }, { start, ...compared }, review) {
   );
 }
 
-function diff(review) {
+function diff({ review, since, until, swapped }) {
   const kinds = kindsIn(review);
   const [from, to] = [review.from, review.to].map(({ hash }) => code(hash.slice(0, 8)));
+  const edits = review.edits.slice(0, EDITS_NAMED).map(code);
+  // The last commit may be older than the start of the span.
+  const end = since && !until && since > review.to.date ? "on" : html`to ${time(until ?? review.to.date)}`;
   const summary = html`<div class="padded">
-    <p>From ${time(review.from.date)} to ${time(review.to.date)}</p>
-    ${details(...arrivals(review), ...review.edits.slice(0, 5).map(code))}
+    ${swapped ? html`<p class="ink warn" role="status">${SWAPPED}</p>` : nothing}
+    <p>From ${time(since ?? review.from.date)} ${end}</p>
+    ${details(...arrivals(review), ...edits, review.edits.length > edits.length && "and more")}
   </div>`;
   // What is only good news stays folded while there is something to attend to.
   const urgent = kinds.some((kind) => !FOLDED.includes(kind));
   const groups = kinds.map((kind) => group(review, kind, !(urgent && FOLDED.includes(kind))));
-  const none = empty("No belief changed between these commits.");
+  const none = empty(
+    review.from.hash === review.to.hash
+      ? "Nothing was committed in this span."
+      : "No belief changed between these commits.",
+  );
   return panel("Changes", html`${summary}${kinds.length ? groups : none}`, html`${from} → ${to}`);
 }
 
 function group(review, kind, open) {
   const changes = review.changes.filter((change) => change.kind === kind);
-  const left = review.counts[kind] - changes.length;
+  const key = (change) => change.subject.id;
   return html`<details class="group" ?open=${open}>
     <summary>${badge(CHANGES[kind])} ${number(review.counts[kind])}</summary>
-    ${list(changes, changeRow, (change) => change.subject.id)}
-    ${left ? empty(html`${number(left)} more: ${code("qamem diff --json")} lists all.`) : nothing}
+    ${parts.listed({ rows: changes, total: review.counts[kind] }, changeRow, key)}
   </details>`;
 }
 

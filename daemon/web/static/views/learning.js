@@ -4,13 +4,14 @@ import { href } from "../address.js";
 import { causes } from "../changes.js";
 import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
-import { CHANGES, MARKS, NOUNS, STATES, count, moment, number, visible } from "../words.js";
+import { CHANGES, MARKS, NOUNS, STATES, count, moment, number, sentence, visible } from "../words.js";
 import { repairPanel } from "./repair.js";
 
 const { badge, code, details, empty, facts, list, pageLink, panel, row, runLink, time } = parts;
 
 const ANSWERS = {
   trusted: "You can trust it.",
+  flaky: "It is flaky.",
   stale: "Run its test again before you trust it.",
   contradicted: "Check it before you use it.",
   broken: "Do not use it.",
@@ -32,7 +33,7 @@ export const title = ({ life }) => life.subject.label;
 export const tab = ({ id }) => (id?.startsWith("loc_") ? "locators" : "");
 export const request = ({ id }) => ["learning", { id }];
 
-export function draw({ life, why, status, ticks, repair }) {
+export function draw({ life, why, status, ticks, tests, repair }) {
   const { subject } = life;
   const happening = HAPPENINGS.includes(subject.type);
   return html`
@@ -46,18 +47,18 @@ export function draw({ life, why, status, ticks, repair }) {
         ${repair ? repairPanel(repair) : nothing} ${timeline(life)}
         ${why?.runs.length ? runs(why.runs, ticks, happening) : nothing}
       </div>
-      <div class="stack">${evidence(life, why, status, happening)} ${usedBy(life.usedBy)}</div>
+      <div class="stack">${evidence(life, why, status, happening)} ${usedBy(tests)}</div>
     </div>
   `;
 }
 
-function verdict({ standing, verdict }, status, repair) {
+function verdict({ subject, verdict }, status, repair) {
   // Only a live page's word brings a repair to a locator that every run bears out.
   const doubted = status === "trusted" && repair;
-  const [name, tone] = STATES[status ?? standing?.state] ?? CHANGES.retracted;
+  const [name, tone] = STATES[status] ?? CHANGES.retracted;
   const answer = doubted
     ? "It passed, but a live page disagrees."
-    : (ANSWERS[status] ?? `${name}.`);
+    : (subject.type === "stable_locator" && ANSWERS[status]) || `${name}.`;
   return html`<p class="verdict ${doubted ? "warn" : tone}" role="status">
     <strong>${answer}</strong> ${visible(verdict)}
   </p>`;
@@ -93,33 +94,34 @@ function runs(rows, ticks, happening) {
   );
 }
 
-function evidence({ subject, standing, finds, lastHeld, replaces }, why, status, happening) {
+function evidence(life, why, status, happening) {
+  const { subject, standing, finds, lastHeld, replaces } = life;
   const locator = subject.type === "stable_locator";
   const held = lastHeld && runLink(lastHeld.id, moment(lastHeld.startedAt));
   return panel(
     "Evidence",
     facts({
-      State: standing && !happening && badge(STATES[status ?? standing.state]),
+      State: standing && !happening && badge(STATES[status]),
       Says: !locator && why?.text !== subject.label && visible(why?.text),
       Finds: visible(finds),
+      Within: visible(life.region),
+      Flaky: life.flaky && sentence(life.flaky),
+      Projects: visible(life.projects),
+      "Shared by": parts.codeLines(life.pages ?? []),
+      "Needs a value": visible(life.parameters?.join(", ")),
       [locator ? "Passing runs" : "Runs"]: why && number(why.supportCount),
       Failures: locator && standing && number(standing.failureCount),
       [happening ? "Last seen" : "Last held"]: held,
       "Tried for":
         replaces && html`<a href=${href("locators", { q: replaces })}>${code(replaces)}</a>`,
-      "Edited since": why?.changedScripts.length && why.changedScripts.map(line),
+      "Edited since": parts.codeLines(why?.changedScripts ?? []),
       Id: code(subject.id),
     }),
   );
 }
 
-const line = (path) => html`<p>${code(path)}</p>`;
-
 function usedBy(tests) {
-  const drawRow = ({ title, specPath }) =>
-    html`<div class="body">${visible(title)}${details(visible(specPath))}</div>`;
-  const key = (test) => `${test.specPath} ${test.title}`;
-  return tests.length
-    ? panel("Tests", list(tests, drawRow, key), count(tests.length, "test"))
-    : nothing;
+  const drawRow = (test) =>
+    html`<div class="body">${parts.testLink(test)}${details(parts.placeOfTest(test))}</div>`;
+  return tests.length ? panel("Tests", list(tests, drawRow), count(tests.length, "test")) : nothing;
 }

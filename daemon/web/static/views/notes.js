@@ -2,44 +2,48 @@ import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
 import { STATES, count, sentence, visible } from "../words.js";
 
-const { badge, code, details, empty, learningLink, list, panel, row, runLink } = parts;
+const { badge, code, details, empty, learningLink, listed, panel, row, runLink } = parts;
+
+const STANDINGS = {
+  rejected: [["Rejected", "bad"]],
+  withheld: [["Withheld", "warn"], "Recall leaves the note out, since another line of it is rejected"],
+  contradicted: [STATES.contradicted, "What it names has failed since, and agents are told so"],
+  stale: [STATES.stale, "Its scripts have changed since, and agents are told so"],
+  accepted: [["Accepted", "good"]],
+};
 
 export const title = () => "Notes";
-export const request = () => ["notes", {}];
+export const request = ({ all }) => ["notes", { all }];
 
-export function draw({ file, notes, more }) {
+export function draw({ file, problem, people, agents }) {
   const lede = "A line is accepted only if passing runs have proved everything that it names.";
-  const none = html`There are no notes yet. Write one a line in ${code(file)}, or let an agent call
-  ${code("memory_save_insight")}.<br />A note should name a URL, an element id or a locator.`;
-  const group = (name, accepted) => {
-    const lines = notes.filter((note) => note.accepted === accepted);
-    const rows = list(
-      lines,
-      (note) => noteRow(note, file),
-      (_, index) => index,
+  const group = (name, lines, none) =>
+    panel(
+      name,
+      lines.total ? listed(lines, noteRow, (_, index) => index) : empty(none),
+      lines.total ? count(lines.total, "line") : "",
     );
-    return lines.length ? panel(name, rows, count(lines.length, "line")) : nothing;
-  };
+  const unwritten = html`Write one note a line in ${code(file)}. Each should name a URL, an element
+  id or a locator.`;
   return html`
     ${parts.heading("Notes", lede)}
     <div class="stack">
-      ${notes.length ? nothing : html`<div class="panel">${empty(none)}</div>`}
-      ${group("Rejected", false)} ${group("Accepted", true)}
-      ${more ? empty(`These are the first ${notes.length} lines.`) : nothing}
+      ${group("Agents' notes", agents, html`No agent has called ${code("memory_save_insight")}.`)}
+      ${group(file, people, problem ? html`<span class="ink bad">${problem}</span>` : unwritten)}
     </div>
   `;
 }
 
-function noteRow({ line, accepted, stale, reason, evidence, source, specPath }, file) {
-  const standing = stale ? STATES.stale : ["Accepted", "good"];
+function noteRow({ line, status, reason, evidence, source, specPath }) {
+  const [standing, doubt] = STANDINGS[status];
   return row(
-    badge(accepted ? standing : ["Rejected", "bad"]),
+    badge(standing),
     html`<p>${visible(line.replace(/^[-*+]\s+/, ""))}</p>
       ${details(
-        visible(sentence(reason)),
+        doubt ?? visible(sentence(reason)),
         evidence.length && runLink(evidence[0], "latest run"),
         visible(specPath),
       )}`,
-    source === file ? code(file) : learningLink(source, "An agent's note"),
+    source.startsWith("note_") ? learningLink(source, "The whole note") : nothing,
   );
 }

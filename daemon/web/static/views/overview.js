@@ -3,11 +3,14 @@ import { arrivals, causes, kindsIn } from "../changes.js";
 import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
 import { barWords } from "../trend.js";
-import { CHANGES, STATES, count, hoursAgo, number, percent, visible } from "../words.js";
+import { CHANGES, STATES, count, hoursAgo, number, percent } from "../words.js";
+import { failureKey, openRow, pastRow } from "./failures.js";
 import { locatorRow } from "./locators.js";
+import { reviewRow } from "./review.js";
+import { testKey, testRow } from "./tests.js";
 import { welcome } from "./welcome.js";
 
-const { badge, code, details, empty, facts, learningLink, list, panel, row, time } = parts;
+const { badge, details, empty, facts, list, panel, time } = parts;
 
 const INDEX = {
   ready: ["Ready", "good"],
@@ -17,87 +20,75 @@ const INDEX = {
   degraded: ["Degraded", "warn"],
   off: ["Off", "plain"],
 };
+const EDITS_LISTED = 5;
 const HEADLINE_CHANGES = ["broken", "contradicted", "retracted", "repaired", "recovered"];
 const HEADLINE_TYPES = ["stable_locator", "healing_outcome"];
 
 export const title = () => "Overview";
 export const request = () => ["overview", { utcOffsetMinutes: -new Date().getTimezoneOffset() }];
-export const requestExtra = () => ["changes", { from: hoursAgo(24), perKind: 3 }];
+export const requestExtra = () => ({
+  review: ["review", {}],
+  changes: ["changes", { from: hoursAgo(24), perKind: 3 }],
+});
 export const isSettling = ({ index }) => INDEX[index.state][1] === "info";
 
-export function draw(data, _, changes) {
+export function draw(data, _, { review, changes }) {
   const [last] = data.latestRuns;
-  if (!last) return welcome();
+  if (!last) return welcome(data.runsElsewhere);
+  const { runsElsewhere: others, summary } = data;
+  const edits = falseFixes(review?.data?.tests ?? []);
+  const lede = html`From ${count(summary.runs - others, "run")}, the last on ${time(last.startedAt)}.
+  ${others ? `Left out: ${count(others, "run")} from outside this branch's history.` : nothing}`;
   const runs = panel("Latest runs", list(data.latestRuns, parts.runRow));
-  const lede = html`From ${count(data.summary.runs, "run")}, the last on ${time(last.startedAt)}.`;
   return html`
-    ${parts.heading(headline(data), lede)}
+    ${parts.heading(headline(data, edits), lede)}
     <div class="columns">
-      <div class="stack">${attention(data)} ${sinceYesterday(changes)} ${runs}</div>
+      <div class="stack">${attention(data, edits)} ${sinceYesterday(changes)} ${runs}</div>
       <div class="stack">${trend(data.trend)} ${locators(data.counts)} ${health(data)}</div>
     </div>
   `;
 }
 
-function headline({ counts, ongoingFailures, flakyTests }) {
+/** An edited test that fails is an open failure, and one that has not run has stale locators. */
+function falseFixes(tests) {
+  const isFalse = ({ sound, verdict }) => !sound && !["failing", "not_run"].includes(verdict);
+  const found = tests.filter(({ review }) => isFalse(review));
+  return { rows: found.slice(0, EDITS_LISTED), total: found.length };
+}
+
+function headline({ counts, openFailures, failingTests, flakyTests }, edits) {
+  const wide = failingTests === openFailures.total ? "" : ` in ${count(failingTests, "test")}`;
   const troubles = [
     [counts.broken, "broken locator"],
     [counts.contradicted, "contradicted locator"],
-    [ongoingFailures, "open failure"],
-    [flakyTests, "flaky test"],
+    [openFailures.total, "open failure", wide],
+    [edits.total, "unsound edit"],
+    [flakyTests.total, "flaky test"],
     [counts.stale, "stale locator"],
   ];
   const said = troubles.filter(([n]) => n).map(([n, noun, rest = ""]) => count(n, noun) + rest);
   return new Intl.ListFormat("en-GB").format(said) || "Nothing needs attention";
 }
 
-function attention(data) {
-  const { counts } = data;
-  const all = (total, rows, status) =>
-    total > rows.length
-      ? html`<a href=${href("locators", { status })}>All ${number(total)}</a>`
-      : "";
-  const some = (total, rows) => (total > rows.length ? `${rows.length} of ${number(total)}` : "");
-  const failing = (counts.broken ?? 0) + (counts.contradicted ?? 0);
-  const open = data.failures.filter((failure) => failure.ongoing);
-  const past = data.failures.filter((failure) => !failure.ongoing);
+function attention(data, edits) {
+  const group = (name, { rows, total }, whole, drawRow, key) => {
+    const all = total > rows.length ? html`<a href=${whole}>All ${number(total)}</a>` : "";
+    return total ? panel(name, list(rows, drawRow, key), all) : nothing;
+  };
+  const [failures, only] = [href("failures"), (view, status) => href(view, { status })];
   return [
-    ["Failing locators", data.failingLocators, locatorRow, all(failing, data.failingLocators)],
-    ["Open failures", open, failureRow, some(data.ongoingFailures, open)],
-    ["Flaky tests", data.flaky, flakyRow, some(data.flakyTests, data.flaky)],
-    [
-      "Stale locators",
-      data.staleLocators,
-      locatorRow,
-      all(counts.stale, data.staleLocators, "stale"),
-    ],
-    ["Repeated failures, passed since", past, failureRow],
-  ].map(([name, rows, drawRow, aside]) => {
-    const key = (each) => `${each.id ?? each.subject.id} ${each.specPath} ${each.title}`;
-    return rows.length ? panel(name, list(rows, drawRow, key), aside) : nothing;
-  });
+    group("Failing locators", data.failingLocators, only("locators", "failing"), locatorRow),
+    group("Open failures", data.openFailures, failures, openRow, failureKey),
+    group("Unsound edits", edits, href("review"), reviewRow, testKey),
+    group("Flaky tests", data.flakyTests, only("tests", "flaky"), testRow, testKey),
+    group("Stale locators", data.staleLocators, only("locators", "stale"), locatorRow),
+    group("Repeated failures, passed since", data.pastFailures, failures, pastRow, failureKey),
+  ];
 }
 
-function failureRow({ subject, title, runs, lastSeen, ongoing }) {
-  return row(
-    badge([count(runs, "run"), ongoing ? "bad" : "plain"]),
-    html`${learningLink(subject.id, visible(title))}
-    ${details(subject.pageUrl && parts.pageLink(subject.pageUrl), visible(subject.label))}`,
-    time(lastSeen),
-  );
-}
-
-function flakyRow({ id, title, specPath, step, lastSeen }) {
-  return row(
-    badge(["Flaky", "warn"]),
-    html`${learningLink(id, visible(title))}${details(visible(specPath), code(step))}`,
-    time(lastSeen),
-  );
-}
-
-function sinceYesterday({ data: review, error } = {}) {
+function sinceYesterday({ data, error } = {}) {
   const link = html`<a href=${href("history", { hours: 24 })}>All changes</a>`;
-  const content = review ? digest(review) : empty(error ?? "Comparing…");
+  const content = data ? digest(data.review) : empty(error ?? "Comparing…");
   return panel("Changed in the last 24 hours", content, link);
 }
 

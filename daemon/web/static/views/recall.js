@@ -1,7 +1,7 @@
 import { href } from "../address.js";
 import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
-import { NOUNS, STATES, count } from "../words.js";
+import { NOUNS, STATES, count, number, visible } from "../words.js";
 
 const { badge, choice, details, empty, learningLink, list, panel } = parts;
 
@@ -32,7 +32,7 @@ export const isSettling = ({ reason }) => reason === "indexing";
 export function draw(data, { q, mode = "hybrid" }) {
   return html`
     ${parts.heading("Recall", "Ask as an agent would, and see why each answer ranks as it does.")}
-    ${parts.searchField("Ask memory", "A question, a locator or an error", q)}
+    ${parts.searchField("Ask memory", "A question, a locator, or a failed run's console", q)}
     <nav class="choices" aria-label="Modes">
       ${Object.entries(MODES).map(([each, name]) =>
         choice(href("recall", { q, mode: each }), name, each === mode),
@@ -73,28 +73,41 @@ function term(name, value) {
   </div>`;
 }
 
-function hitRow({ subject, state, score, terms, coverage, cosine, evidence }) {
+const about = (hit) => [
+  hit.status !== "trusted" && badge(STATES[hit.status]),
+  NOUNS[hit.subject.type],
+  hit.subject.pageUrl && parts.pageLink(hit.subject.pageUrl),
+  ...parts.scope(hit),
+];
+
+function hitRow(hit) {
+  const { subject, score, terms, coverage, cosine, warning, evidence, also } = hit;
   const measures = [
     coverage !== null && `${Math.round(100 * coverage)}% of the words`,
     cosine !== null && `cosine ${cosine.toFixed(2)}`,
   ];
+  const { rows, total } = evidence;
+  const some = rows.length < total ? `latest ${number(rows.length)} of ` : "";
   return html`<div class="body hit">
     <div class="hit-top">
       <p>${learningLink(subject.id, parts.label(subject))}</p>
       <strong title="The product of the terms below">${score.toFixed(3)}</strong>
     </div>
-    ${details(
-      state !== "trusted" && badge(STATES[state]),
-      NOUNS[subject.type],
-      subject.pageUrl && parts.pageLink(subject.pageUrl),
-      ...measures,
-    )}
+    ${details(...about(hit), ...measures)}
+    ${warning ? html`<p class="ink warn">${visible(warning)}</p>` : nothing}
     <dl class="terms">
       ${Object.keys(TERMS).map((name) => term(name, terms[name]))}
     </dl>
-    <details>
-      <summary>Evidence: ${count(evidence.length, "run")}</summary>
-      ${list(evidence, parts.runRow)}
+    ${also.length ? html`<ul class="also" aria-label="Also">${also.map(alsoRow)}</ul>` : nothing}
+    <details class="inner">
+      <summary>Evidence: ${some}${count(total, "run")}</summary>
+      ${list(rows, parts.runRow)}
     </details>
   </div>`;
 }
+
+const alsoRow = (hit) =>
+  html`<li>
+    <span class="muted">Also</span> ${learningLink(hit.subject.id, parts.label(hit.subject))}
+    ${details(...about(hit), `score ${hit.score.toFixed(3)}`)}
+  </li>`;

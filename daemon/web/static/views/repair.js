@@ -2,10 +2,10 @@
 
 import { html, nothing } from "../lit.js";
 import { badge, code, details, learningLink, list, panel, row } from "../parts.js";
-import { sentence, visible } from "../words.js";
+import { CAUSES, sentence, visible } from "../words.js";
 
-export function repairPanel(repair) {
-  const { reason, advice, warnings, verified, candidates, alreadyFailed, edit } = repair;
+export function repairPanel(repair, aside) {
+  const { cause, locator, reason, advice, warnings, verified, candidates, alreadyFailed, edit } = repair;
   const untried = candidates.filter(
     (each) => !verified.some((fix) => fix.locator === each.locator),
   );
@@ -18,7 +18,11 @@ export function repairPanel(repair) {
     repair.suggestion ? "Suggested fix" : "Diagnosis",
     html`
       <div class="padded">
-        <p>${visible(sentence(reason))}. ${advice}</p>
+        <p>
+          ${badge(CAUSES[cause])} ${locator ? html`${code(locator)}:` : nothing}
+          ${visible(locator ? reason : sentence(reason))}. ${advice}
+        </p>
+        ${repair.failedAt ? details(html`Failed at ${code(repair.failedAt)}`) : nothing}
         ${warnings.map((warning) => html`<p class="ink warn">${visible(warning)}</p>`)}
       </div>
       ${list(
@@ -28,8 +32,10 @@ export function repairPanel(repair) {
       )}
       ${edit.map(editBlock)}
       ${disclosure("What changed on the page", repair.pageChanges.join("\n"))}
-      ${disclosure("The error", repair.error)}
+      ${disclosure("The error", repair.detail ?? repair.error)}
+      ${disclosure("The browser's console", repair.console.join("\n"))}
     `,
+    aside,
   );
 }
 
@@ -45,7 +51,7 @@ const candidateRow = ({ locator, score, why, live }) =>
 
 const editBlock = (edit) => html`
   <figure class="edit">
-    <figcaption>${code(`${edit.file}:${edit.line}`)}</figcaption>
+    <figcaption>${code(`${edit.file}:${edit.line}`)} ${visible(edit.reason)}</figcaption>
     ${
       edit.new
         ? html`<pre class="bad"><del>${visible(edit.old)}</del></pre>

@@ -3,9 +3,9 @@
 import { href } from "../address.js";
 import { html } from "../lit.js";
 
-export const welcome = () => html`
+export const welcome = (runsElsewhere) => html`
   <section class="welcome">
-    <h1>Nothing is remembered yet</h1>
+    <h1>Nothing is remembered ${runsElsewhere ? "on this branch" : "yet"}</h1>
     <p>qamem believes only what real test runs have proved. Give it one, and this page fills in.</p>
     <h2>Run your tests through it</h2>
     <pre>qamem run -- npx playwright test</pre>
