@@ -5,6 +5,7 @@ The files may be far larger than a reply, so these operations take their paths.
 
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
@@ -133,6 +134,7 @@ def purge(call: Call, arguments: PurgeArguments) -> Purged:
         replace_store(workspace.folder, lambda new: replay(new, clean))
         for derived in workspace.folder.glob("rollups.db*"):
             derived.unlink()
+        shutil.rmtree(workspace.folder / "spellings", ignore_errors=True)
         wipe_private(workspace.folder)
     remaining = _holding(workspace.folder, redaction.pattern)
     if workspace.settings.pg_dsn:

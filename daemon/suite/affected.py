@@ -231,9 +231,22 @@ class Change:
             self._add(users[spelling], f"{path} no longer has {spelling}")
         for spelling in change.touched:
             self._add(users[spelling], f"{spelling} is on a changed line of {path}")
+        for text in filter(None, change.reworded):
+            reason = f'{path} no longer has "{text}" there'
+            parts = (e for e in users if e.kind == "label" and e.text.lower() in text.lower())
+            self._add((test for each in parts for test in users[each]), reason)
+            self._add(self._may_spell(text), reason)
         if not change.is_judged:
             self._judge_routes(path, old if old is not None else new, change)
         return change.is_judged and new is not None
+
+    def _may_spell(self, text: str) -> Iterator[Test]:
+        """Of the tests that no run speaks for as they now stand, those whose scripts have it."""
+        proven = {_test(run.case) for run in self._suite.passing}
+        for spec, tests in self.tests.items():
+            if unproven := tests.keys() - proven:
+                scripts = filter(None, map(self._sources.script, self._sources.loaded_with(spec)))
+                yield from unproven if any(text.lower() in e.text.lower() for e in scripts) else ()
 
     def _judge_routes(self, path: str, text: str | None, change: AppChange) -> None:
         from qamem.evidence import repo_scan

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from qamem.daemon.registry import Result
 from qamem.daemon.store.reader import Reader
+from qamem.domain.base import digest
 from qamem.domain.runs import Run
 from qamem.domain.suite.spellings import Spelling, needed_by
-from qamem.rollups import scripts, suite
+from qamem.rollups import View, scripts, suite
 
 _MOST_WARNINGS, _MOST_TESTS = 5, 10
 
@@ -34,7 +35,7 @@ def removals(reader: Reader, folder: Path) -> list[Removal]:
     try:
         watch.open(folder / "spellings" / reader.checkout.name)
         generation, shape = watch.seen.progress
-        progress = view.remembered("shapes", lambda: (view.generation, suite.newest_shape(view)))
+        progress = view.remembered("progress", lambda: _progress(view))
         if (generation, shape) != progress:
             is_a_sequel = generation == progress[0]
             runs = suite.passes_after(view, shape) if is_a_sequel else _last_passes(reader)
@@ -50,6 +51,11 @@ def removals(reader: Reader, folder: Path) -> list[Removal]:
         watch.lock.release()
     standing = sorted(filter(None, found.values()), key=lambda each: -len(each.tests))
     return standing[:_MOST_WARNINGS]
+
+
+def _progress(view: View) -> tuple[str, int]:
+    """What was forgotten on one branch may be needed on the next, so each line starts afresh."""
+    return digest(view.generation, sorted(view.line.elsewhere)), suite.newest_shape(view)
 
 
 def _last_passes(reader: Reader) -> list[Run]:

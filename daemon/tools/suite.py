@@ -66,6 +66,8 @@ def memory_get_affected(call: Call, arguments: AffectedArguments) -> Affected:
     """After an edit, get the tests that it bears on, each with the reason. A file in `unknown` may
     bear on any test: then run them all.
     """
+    if not call.has_store:
+        return Affected(arguments.paths or ["."], [], 0, 0, [])
     with call.memory.read(call.checkout) as reader:
         change = Change(reader, arguments.paths, arguments.since)
         reasons, unknown, files = change.impact()

@@ -8,6 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from qamem.domain.flows.moves import Move, escaped_in_regex, filled_address, filled_locator
 from qamem.domain.locators import Locator, Nested, Part, Regex, Role, from_parts
 from qamem.domain.pages.regions import DIALOGS, role_of
@@ -109,8 +111,11 @@ def _step(move: Move, values: Mapping[str, str], origin: str | None) -> Json:
         locator = filled_locator(move.locator, values)
         made["find"] = locator.selector
         if step.element:
-            is_picked = locator.positional and not parameters_in(move.locator)
-            made["was"] = _description(step.element, is_picked, origin)
+            # A locator with a parameter goes to the caller's row, not to the test's.
+            element = step.element
+            if parameters_in(move.locator):
+                element = replace(element, item="", namesakes=0)
+            made["was"] = _description(element, locator.positional, origin)
             if identity := _identity(step.element, locator):
                 made["same"] = from_parts([*locator.parts, Nested("and", identity)]).selector
     return made
@@ -149,7 +154,7 @@ def _identity(element: Element, locator: Locator) -> tuple[Part, ...]:
 
 
 def _description(element: Element, is_picked: bool, origin: str | None) -> Json:
-    """What the page is asked of it. `is_picked`: its locator goes by place alone."""
+    """What the page is asked of it. `is_picked`: its locator goes by place."""
     given = {key: value for key, value in element.attributes.items() if ELISION not in value}
     dialogs = [each for each in element.regions if role_of(each) in DIALOGS]
     if _COUNTED_OUT.search(given.get("id", "")):

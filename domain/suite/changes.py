@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import NamedTuple
 
 from qamem.domain.locators.tokens import tokenise
@@ -15,7 +16,7 @@ PieceName = tuple[tuple[str, str], ...]
 
 _MOST_LINES_COMPARED = 5000
 _TEST_ID = re.compile(
-    rf"""\s*\b(?:{"|".join(TEST_IDS)})=(?:"[^"\n]*"|'[^'\n]*'|[\w-]+(?![\w{{$-]))"""
+    rf"""\s*\b(?:{"|".join(TEST_IDS)})=(?:"[\w:. -]*"|'[\w:. -]*'|[\w-]+(?![\w{{$-]))"""
 )
 _BREAK = re.compile(r"""(["'`<>{}\n])""")
 _PATH = re.compile(r"""["'`](#?/[\w\-./:<>{}$\[\]]*)[?"'`]""")
@@ -33,6 +34,7 @@ class AppChange(NamedTuple):
     touched: list[Spelling]  # on a changed line
     paths: list[str]  # that changed lines name, with `:x` for a parameter
     lines: list[range]  # where more than wording changed
+    reworded: list[str]  # if it is judged, each text or test id that it had and has not now
     is_judged: bool  # nothing changed but test ids, and labels that tests use
 
 
@@ -76,15 +78,16 @@ def app_change(old: str, new: str, known: SpellingIndex, labels: set[str]) -> Ap
     added = [each for hunk in hunks for each in known.found_in(hunk.new) if each not in touched]
     removed = [each for each in touched if not each.is_in(new)]
     open_ = [hunk for hunk in hunks if not _is_rewording(hunk, labels)]
+    differing = [] if open_ else [text for hunk in hunks for text in _differing(hunk)]
     if not open_:  # the rest of a reworded line is as it was
-        differing = [pair for hunk in hunks for pair in _differing(hunk)]
-        touched = [each for each in touched if any(each.is_in(was) for was, _ in differing)]
+        touched = [each for each in touched if any(each.is_in(f"{was} ") for was in differing)]
     named = (path for hunk in open_ for path in _PATH.findall(hunk.old))
     return AppChange(
         removed=removed,
         touched=[each for each in dict.fromkeys(touched + added) if each not in removed],
         paths=list(dict.fromkeys(_PARAMETER.sub(":x", path).rstrip("/") or "/" for path in named)),
         lines=[hunk.lines for hunk in open_],
+        reworded=[each.rpartition("=")[2].strip("\"' *:") for each in differing],
         is_judged=not open_,
     )
 
@@ -138,8 +141,9 @@ def _is_rewording(hunk: Hunk, labels: set[str]) -> bool:
     )
 
 
-def _differing(hunk: Hunk) -> Iterator[tuple[str, str]]:
-    ids = set(_TEST_ID.findall(hunk.old)) - set(_TEST_ID.findall(hunk.new))
-    yield from ((f"{each} ", "") for each in ids)
+def _differing(hunk: Hunk) -> Iterator[str]:
+    # Place by place, since two ids that are swapped are both still there.
+    ids = zip_longest(_TEST_ID.findall(hunk.old), _TEST_ID.findall(hunk.new))
+    yield from (was for was, now in ids if was and was != now)
     before, after = (_BREAK.split(_TEST_ID.sub("", text).strip()) for text in (hunk.old, hunk.new))
-    yield from (pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+    yield from (was for was, now in zip(before, after, strict=True) if was != now)

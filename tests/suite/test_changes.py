@@ -130,6 +130,13 @@ def test_a_named_file_a_deleted_one_and_a_branch(shop):
         affected(shop, paths=["e2e/carts.ts"])
 
 
+def test_a_test_that_has_not_run_is_judged_by_its_source(shop):
+    body = "test('is new', ({ page }) => page.getByTestId('pay'));"
+    shop.write("e2e/new.spec.ts", f"import {{ test }} from '@playwright/test';\n{body}")
+    shop.edit("src/Cart.tsx", '"pay"', '"buy"')
+    assert affected(shop, paths=["src/Cart.tsx"]) == ({PAYS, "is new"}, [])
+
+
 def test_a_list_leaves_out_no_test_on_a_guess(shop):
     shop.edit("e2e/cart.ts", "'pay'", "'buy'")
     assert shop.call("memory_get_affected", listed=True)["testList"] == ["cart.spec.ts \u203a pays"]
