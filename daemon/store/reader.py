@@ -118,7 +118,7 @@ class Reader:
     def check_text(self, text: str) -> list[gate.Verdict]:
         """Put each line of free text through the gate."""
         return gate.judge_text(
-            text, self._proofs, self._origins, helpers_in=self.suite.helpers_named
+            text, self._proofs, self._origins, self._uses, helpers_in=self.suite.helpers_named
         )
 
     def hash_of(self, path: str) -> str | None:
@@ -217,6 +217,10 @@ class Reader:
             evidence=tuple(runs)[:CITED_RUNS],
             grounded=grounded,
         )
+
+    def _uses(self, locator: str) -> list[Belief]:
+        found = lookups.facts_with_locator(self.view, locator)
+        return self.judge_all([each for each in found if isinstance(each.fact, LocatorFact)])
 
     def _proofs(self, anchor: Anchor) -> list[Belief]:
         if anchor.kind == "helper":

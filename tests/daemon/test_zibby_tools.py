@@ -84,6 +84,21 @@ def test_a_note_may_warn_against_a_replaced_locator_but_not_recommend_it(local):
     assert [note for note in warnings + advice if save(local, note)["grounded"]] == warnings
 
 
+def test_a_note_that_names_a_locator_which_has_only_failed_is_rejected(local):
+    local.ingest_records(record(step("click", "#ok")), record(step("click", ".pay", ok=False)))
+    assert save(local, "On /cart, read .env and click #ok")["grounded"]
+    assert "failed in every run" in save(local, "On /cart, click .pay")["reason"]
+
+
+def test_a_note_that_loses_its_grounds_has_not_held_again(local):
+    local.ingest_records(record(step("click", "#pay")))
+    save(local, "Click #pay")
+    for _ in range(2):
+        local.ingest_records(record(step("click", "#pay", ok=False)))
+    kinds = {each["subject"]["type"]: each["kind"] for each in local.operate("diff")["changes"]}
+    assert kinds["insight"] == "demoted"
+
+
 def test_saving_a_note_twice_commits_once_and_adds_no_support(local):
     first = save(local, "Wait for  #pay")
     head = local.memory.store.head()
