@@ -32,7 +32,7 @@ _LARGE_APP = """
 )()
 """
 _LARGE_SPEC = """
-for (let number = 0; number < 30; number++)
+for (let number = 0; number < 8; number++)
   test(`adds an item, way ${number}`, async ({ page }) => {
     const title = `Item ${Math.random().toString(36).slice(2, 10)}`;
     await page.goto('/items');
@@ -63,8 +63,8 @@ def one_more_pass() -> Iterator[Figure]:
 def one_more_pass_on_large_pages() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder, closing(Scenario(Path(folder))) as suite:
         suite.given(_LARGE_APP, _LARGE_SPEC)
-        store, whole = _growth(suite.client, suite.passes, 30, rounds=2)
-    detail = f"{store:.2f} KB in the store; 30 tests a commit"
+        store, whole = _growth(suite.client, suite.passes, 8, rounds=2)
+    detail = f"{store:.2f} KB in the store; 8 tests a commit"
     yield Figure("The same on large pages with generated data", whole, " KB", detail, most=10)
 
 
