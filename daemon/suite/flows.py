@@ -23,7 +23,8 @@ from qamem.domain.runs import Run
 from qamem.domain.search.goals import Wish
 from qamem.domain.suite import preconditions
 from qamem.domain.suite.helpers import Helper
-from qamem.rollups import anchors, lookups
+from qamem.rollups import anchors
+from qamem.rollups.suite import last_failures, last_passes
 
 Reason = Literal["ok", "no_tests", "unknown_page", "unknown_goal", "not_passing", "no_way"]
 
@@ -165,7 +166,8 @@ class Flows:
 
     def _refusal(self, text: str) -> Refusal:
         known, is_an_address = self._ways.pages, _ADDRESS.fullmatch(text)
-        ever = lookups.all_pages(self._view)
+        runs = [*(run for run, _ in last_passes(self._view)), *last_failures(self._view)]
+        ever = set(map(self._view.templates.name, {v.page for run in runs for v in run.visits}))
         if is_an_address and (lost := [page for page in self._templates(text) if page in ever]):
             note = (
                 f"Each test that was on {lost[0]} has failed or been edited since. Run one again."
