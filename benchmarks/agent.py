@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 from tests.support.agents import ECHO, browser_server, connected, wrapped
 from tests.support.scenarios import Scenario
-from tests.support.workspaces import QAMEM
+from tests.support.workspaces import QAMEM, Local
 
 TASK = [
     ("click", "link", "All products"),
@@ -32,7 +32,7 @@ TASK = [
     ("expect", "heading", "Thank you"),
 ]
 CUSTOMER = "A customer"
-SESSIONS_TIMED = 20
+SESSIONS_TIMED = 10
 GOODS = [
     f"{material} {thing}"
     for material in ("Copper", "Enamel", "Steel", "Glass", "Stone", "Oak")
@@ -170,6 +170,22 @@ def added_milliseconds(project, replies):
     return quantiles(added, n=20)
 
 
+def processor_milliseconds(project, replies):
+    """What the daemon spends on each reply, which other work on the machine changes little."""
+    project.reopen()
+    spent = []
+    with closing(Local(project.root, project.environ)) as daemon:
+        for session in range(SESSIONS_TIMED):
+            daemon.session = str(session)
+            daemon.operate("agent_began")
+            for tool, text in replies:
+                began = time.thread_time()
+                daemon.operate("agent_replied", tool=tool, text=text)
+                spent.append(1000 * (time.thread_time() - began))
+            daemon.operate("agent_ended")
+    return quantiles(spent, n=20)
+
+
 def measure(project, origin):
     server, meters = browser_server(project.root), {}
     with connected(server, project.root, project.environ) as browser:
@@ -182,11 +198,15 @@ def measure(project, origin):
     pass_twice(project, origin)
     with wrapped(project, *server) as browser:
         meters["wrapped, after a test passed twice"] = step_by_step(browser, origin)
-    with (
-        wrapped(project, *server) as browser,
-        connected([QAMEM, "mcp", "--brief"], project.root, project.environ) as memory,
-    ):
-        meters["the same, with `memory_get_flow`"] = by_flow(browser, memory, origin)
+    # @playwright/mcp prints the code of a file that it runs, and Playwright's own server does not.
+    own = ("node", "node_modules/@playwright/test/cli.js", "mcp", *server[2:])
+    with connected([QAMEM, "mcp", "--brief"], project.root, project.environ) as memory:
+        for name, command in (
+            ("by `memory_get_flow`", server),
+            ("the same, on `playwright mcp`", own),
+        ):
+            with wrapped(project, *command) as browser:
+                meters[name] = by_flow(browser, memory, origin)
     return meters, playwrights
 
 
@@ -205,9 +225,11 @@ def main():
             cells = name, each.calls, f"{each.bytes:,}", f"{each.descriptions:,}"
             print("|", *(f"{cell} |" for cell in (*cells, *(f"{r:.1f}" for r in ratios))))
         print(f"Playwright's own descriptions, for every agent: {playwrights:,} bytes", flush=True)
-        added = added_milliseconds(project, meters["wrapped, after a test passed twice"].replies)
-    load = os.getloadavg()[0]
-    print(f"Added to a reply: {added[9]:.1f} ms, and {added[18]:.1f} ms at p95. Load: {load:.1f}")
+        replies = meters["wrapped, after a test passed twice"].replies
+        for name, timing in (("CPU", processor_milliseconds), ("Wait", added_milliseconds)):
+            times, load = timing(project, replies), os.getloadavg()[0]
+            said = f"{times[9]:.1f} ms, and {times[18]:.1f} ms at p95, under a load of {load:.1f}"
+            print(f"{name} added to a reply: {said}", flush=True)
 
 
 if __name__ == "__main__":

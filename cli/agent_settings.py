@@ -21,7 +21,7 @@ _FIND = 'PATH="$PATH:$0"; '
 _OR_UNWRAPPED = "command -v qamem >/dev/null || shift {}; "
 _RUN = 'exec "$@"'
 _LINKS = ".qamem/bin"
-_PLAYWRIGHT = re.compile(r"@playwright/mcp\b|\bplaywright-mcp\b|\brun-(?:test-)?mcp-server\b")
+_PLAYWRIGHT = re.compile(r"\bplaywright(?:@\S*)?[ /-]mcp\b|\brun-(?:test-)?mcp-server\b")
 _OUR_HOOK = re.compile(r"\bqamem hook \w+")
 _HOOK_SECONDS = 60
 
@@ -181,7 +181,7 @@ def _wrap(name: str, settings: Settings) -> Iterator[str]:
     for key, server in _section(settings, HOSTS[name].section).items():
         words = _words(server)
         is_on_stdio = words[:1] != ["cmd"] and not any(w.startswith("--port") for w in words)
-        if is_on_stdio and any(map(_PLAYWRIGHT.search, words)) and _wrapped(words) is None:
+        if is_on_stdio and _PLAYWRIGHT.search(" ".join(words)) and _wrapped(words) is None:
             _set_words(server, [*_qamem(HOSTS[name], "wrap", "--", optional=True), *words])
             _pass_variables(name, server)
             yield f"wrap the server {key}"

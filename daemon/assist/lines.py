@@ -65,7 +65,7 @@ def element_line(
     first, *others = beliefs
     fact = first.learning.fact
     is_altered = fact.locator is not None and clean(fact.locator) != fact.locator
-    verdict = ", ".join(filter(None, [_sureness(first, here), *warnings, "ALTERED" * is_altered]))
+    verdict = ", ".join(filter(None, [_sureness(first), *warnings, "ALTERED" * is_altered]))
     said = [_subject(fact) + _where(fact, here) + _news(fact)]
     said += (_addition(each, fact, here) for each in others)
     cited = "" if here else f"{first.learning.id} "
@@ -96,15 +96,14 @@ def _addition(belief: Belief, first: Fact, here: bool) -> str:
     return f"; {f'[{doubt}] ' if doubt else ''}{subject}{where}{_news(fact)}"
 
 
-def _sureness(belief: Belief, in_words: bool) -> str:
-    """The short form is for a reader who has the tool's description."""
+def _sureness(belief: Belief) -> str:
     tally = belief.learning.tally
     runs = tally.support or len(belief.evidence)
     if tally.is_only_observed:
         return "observed"
     if isinstance(belief.learning.fact, FailureFact):
         return "failure" if runs < 2 else f"{runs} failures"
-    passes = f"{runs} pass{'es' * (runs != 1)}" if in_words else f"{runs}x"
+    passes = f"{runs} pass{'es' * (runs != 1)}"
     counted = passes if tally.support or not tally.held else "seen"
     return ", ".join(filter(None, [counted, _DOUBTS.get(policy.state_of(belief))]))
 

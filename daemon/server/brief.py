@@ -69,8 +69,7 @@ _CATEGORIES = ["selector_tip", "timing", "navigation", "workaround", "flaky", "g
 _TOOLS = {
     "memory_recall": _Tool(
         "Find a locator, a route, a repair or a known failure. One line for each element: its id, "
-        "how sure (4x: four passes), its locator and page. A locator works as a browser "
-        "tool's target.",
+        "how sure, its locator and page. A locator works as a browser tool's target.",
         {"query": "Plain words, a locator or an error.", "pageUrl": "Only this page."},
         (),
         _recalled,

@@ -79,7 +79,7 @@ def test_nothing_typed_or_shown_as_data_is_stored_even_in_a_later_commit(local):
     local.session = "one"
     local.operate("agent_stopped")
     customer = "getByRole('link', { name: 'Zebulon Marsh' })"
-    code = "async page => { const word = 'Abracadabra'; await page.fill('#a', word); }"
+    code = 'async page => { const word = \'Abracadabra\'; await run({"args":["Quux"]}); }'
     browse(
         local,
         click(customer, "/cart", CART, element="Zebulon Marsh's link"),
@@ -88,14 +88,16 @@ def test_nothing_typed_or_shown_as_data_is_stored_even_in_a_later_commit(local):
             "arguments": {"code": code},
             "text": reply(None, "/cart"),
         },
-        click(PAY, "/done/Sesame?code=Sesame", '- heading "Sesame Abracadabra was taken"'),
+        click(PAY, "/done/Sesame?code=Sesame", '- heading "Sesame Abracadabra Quux was taken"'),
     )
     assert len(selectors(local)) == 3
     local.reopen()
     files = (path for path in (local.root / ".qamem").rglob("*") if path.is_file())
     kept = b"".join(path.read_bytes() for path in files).lower()
     assert b"coupon" in kept
-    assert not [w for w in (b"sesame", b"wilhelmina", b"zebulon", b"abracadabra") if w in kept]
+    assert not [
+        w for w in (b"sesame", b"wilhelmina", b"zebulon", b"abracadabra", b"quux") if w in kept
+    ]
 
 
 def test_an_agents_words_help_a_search_and_are_never_told(local):

@@ -47,7 +47,7 @@ def test_an_element_is_one_line_with_its_place_its_standing_and_an_id(local):
     [line] = reply.splitlines()[2:-1]
     cited = line.removeprefix("- [").split()[0]
     assert local.call("memory_why", id=cited)["locator"] == "locator('#pay')"
-    for part in (" 2x", "locator('#pay')", " on /cart", "→ /done", "toBeEnabled"):
+    for part in ("2 passes", "locator('#pay')", " on /cart", "→ /done", "toBeEnabled"):
         assert line.count(part) == 1
     assert ask(local, "memory_recall", {"query": "zebra"}) == "Memory does not know."
 

@@ -25,6 +25,7 @@ FILES = {
     ".cursor/mcp.json": """{"mcpServers": {
   // ours
   "pw": {"command": "npx", "args": ["@playwright/mcp@latest", "--headless"], "env": {"A": "1"}},
+  "own": {"command": "npx", "args": ["playwright", "mcp"]},
   "remote": {"url": "http://localhost:8931/mcp"},
   "served": {"command": "npx", "args": ["@playwright/mcp", "--port", "8931"]},
 }}""",
@@ -53,6 +54,7 @@ def test_every_host_is_set_up_once_with_no_path_of_this_machine_and_undone_exact
     assert [edit for edit in edits if "wrap" in edit.what] == [
         (".mcp.json", "wrap the server playwright-test"),
         (".cursor/mcp.json", "wrap the server pw"),
+        (".cursor/mcp.json", "wrap the server own"),
         (".codex/agents/healer.toml", "wrap the server playwright-test"),
     ]
     written = contents(local.root)

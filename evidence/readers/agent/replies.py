@@ -171,7 +171,9 @@ def _in_code(code: str, every_value: bool) -> Iterator[tuple[str, str]]:
             continue
         before = script.text(at - 1)
         is_entered = before == "(" and camel_case(script.text(at - 2)) in _ENTERING
-        is_named = every_value and before in (":", "=") and "/" not in token.text
+        # A flow's plan is JSON, in which only the lists of arguments hold values.
+        is_field = before == ":" and script.text(at - 2)[:1] != '"'
+        is_named = every_value and (is_field or before in ("=", "[")) and "/" not in token.text
         if is_entered or is_named:
             field = next((m for m in reversed(mentions) if m.end <= token.start), None)
             into = field.locator.selector if field and is_entered else script.text(at - 2)
