@@ -3,6 +3,8 @@
 import math
 from itertools import chain
 
+from msgspec.structs import replace
+
 from qamem.domain.base import Value
 from qamem.domain.locators import By, EnterFrame, Locator, RawSelector, Role, Text, css
 from qamem.domain.matching.element_similarity import in_same_item, mentions, tokens
@@ -52,6 +54,9 @@ def candidates(
     if old is None:
         return []
     if earlier and own:
+        # A stored element has lost its neighbours that were data, and a stored page has not.
+        stored = earlier.element(own)
+        old = replace(old, neighbours=stored.neighbours, preceding=stored.preceding)
         matches = _with_earlier_page(old, own, earlier, page)
     else:
         matches = _from_memory_alone(old, page)
@@ -63,8 +68,10 @@ def candidates(
         score = math.exp(match.similarity.odds - GONE) / total
         if score < (_LEAST_OTHER if offered else _LEAST_FIRST):
             break
-        locator, *others = writer.locators(match.place, broken) or [broken]
-        if locator == broken:
+        written = writer.locators(match.place, broken)
+        # It may match the page's data too, which the tree lacks, and its exact form may not.
+        locator, *others = [each for each in written if each != broken] or [broken]
+        if locator == broken or (written[0] == broken and not _is_exact_form(locator, broken)):
             break  # A worse match must not take the place of a better one.
         sign = sign_of_identity(old, before, page.layout, match.place)
         if match.place.frame and EnterFrame() not in broken.parts:
@@ -72,6 +79,10 @@ def candidates(
         why, element = match.similarity.why(), page.element(match.place)
         offered.append(Candidate(locator, round(score, 2), why, element, sign, tuple(others)))
     return offered
+
+
+def _is_exact_form(locator: Locator, of: Locator) -> bool:
+    return locator.code.replace(", exact: true", "").replace(", { exact: true }", "") == of.code
 
 
 def _is_in_its_frame(place: Position, broken: Locator, resolver: Resolver) -> bool:
