@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 SETTING = "QAMEM_CHROMIUM"
-NAMES = ("chromium", "chromium-browser", "google-chrome-stable", "google-chrome")
+NAMES = (
+    "chromium-headless-shell",  # half the CPU of the whole browser
+    *("chromium", "chromium-browser", "google-chrome-stable", "google-chrome"),
+)
 QUIET_ARGUMENTS = (
     "--disable-background-networking",
     "--disable-component-update",
