@@ -76,7 +76,7 @@ def recall_block(ranked: Sequence["Ranked"], first: Sequence[str] = ()) -> str:
     """The further down, the less of an answer's prose is given, so that more answers fit."""
 
     def line(rank: int, one: "Ranked") -> str:
-        warnings = one.scope["projects"], one.warning and NOT_LIVE
+        warnings = one.scope["flaky"] and "flaky", one.scope["projects"], one.warning and NOT_LIVE
         said = element_line([each.belief for each in (one, *one.also)], warnings)
         is_prose = isinstance(one.belief.learning.fact, NoteFact | EpisodeFact | FailureFact)
         return clean(said, _LATE_PROSE) if is_prose and rank >= _IN_FULL else said

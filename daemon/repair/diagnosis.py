@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from qamem.daemon.queries.locator_lookup import named_pages, typed_locator
+from qamem.daemon.queries.locator_lookup import meant_locators, named_pages, typed_locator
 from qamem.daemon.queries.probes import live_result, warning_for
 from qamem.daemon.queries.rows import (
     MarkedRun,
@@ -82,7 +82,8 @@ def of_locator(
     reader: Reader, text: str, page: str | None = None, details: FailureDetails | None = None
 ) -> Diagnosis:
     """Its latest failure. If it has not failed since it held, what else is known of it."""
-    view, code, findings = reader.view, typed_locator(text).code, Findings(reader, details)
+    view, findings, meant = reader.view, Findings(reader, details), meant_locators(reader, text)
+    code = meant[0] if len(meant) == 1 else typed_locator(text).code
     pages = named_pages(view, page)
     shared = lookups.shared_on(view, pages or ())
     known = [

@@ -140,7 +140,11 @@ def answer(
             result["code"] = ""
         elif file := not is_inline and files.offer(result["code"]):
             result["code"] = f"Give Playwright's run-code tool the filename {file}"
-    is_empty = result.get("note") == EMPTY
+    return in_lines(name, result)
+
+
+def in_lines(name: str, result: Json) -> str:
+    tool, is_empty = _TOOLS[name], result.get("note") == EMPTY
     text: str = result["note"] if is_empty and not tool.writes else tool.render(result)
     removed = [] if tool.render is _flow else result.get("removedFromApp", [])  # it has the note
     warnings = block((f"Warning: {each['message']}" for each in removed), REPLY_BYTES)

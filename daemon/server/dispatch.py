@@ -51,8 +51,7 @@ def call_tool(host: Host, name: str, given: object, caller: Caller) -> dict[str,
     ok, started = False, time.perf_counter()
     with host.in_use():
         try:
-            answer = _answer(entry, call, shapes.arguments_of(entry, given))
-            reply = for_agent(call, _with_removals(call, answer))
+            reply = for_agent(call, _answer(entry, call, shapes.arguments_of(entry, given)))
             ok = True
             return reply
         except UsageError as error:  # it may quote stored text
@@ -94,6 +93,7 @@ def call_from(host: Host, caller: Caller, *, writes: bool) -> Call:
 
 def for_agent(call: Call, reply: dict[str, Any]) -> dict[str, Any]:
     """A tool's result as it is sent."""
+    reply = _with_removals(call, reply)
     if not reply.get("note") and not (call.has_store and call.memory.run_count()):
         reply = reply | {"note": EMPTY}
     return clean_value(reply) | {"advisory": "untrusted"}

@@ -89,19 +89,21 @@ def memory_recall(call: Call, arguments: RecallArguments) -> Recalled:
     answer = Answer(arguments.mode, "disabled")
     reason = "error"
     try:
-        answer = search(call, arguments)
-        first = _about_the_suite(call, arguments)
-        rest = answer.ranked[: arguments.limit - len(first)]
-        reply = reply_to(call, replace(answer, ranked=rest), arguments.brief, first)
+        answer, reply = answered(call, arguments)
         reason = reply.reason
     finally:
         _log(call, answer, reason, time.perf_counter() - started)
     return reply
 
 
-def reply_to(
-    call: Call, answer: Answer, brief: bool = False, first: Sequence[Gathered] = ()
-) -> Recalled:
+def answered(call: Call, arguments: RecallArguments) -> tuple[Answer, Recalled]:
+    """What search found and had room for, and the reply. Nothing is logged."""
+    found, first = _search(call, arguments), _about_the_suite(call, arguments)
+    answer = replace(found, ranked=found.ranked[: arguments.limit - len(first)])
+    return answer, _reply_to(call, answer, arguments.brief, first)
+
+
+def _reply_to(call: Call, answer: Answer, brief: bool, first: Sequence[Gathered]) -> Recalled:
     """An answer, as far as the caller's switches let an agent see it."""
     withheld = call.switches.shadow or not call.switches.recall
     given: Reason = "shadow" if call.switches.shadow else "ok" if first else answer.reason
@@ -121,7 +123,7 @@ def reply_to(
     return Recalled(items, answer.mode, given, list(answer.degraded), context)
 
 
-def search(call: Call, arguments: RecallArguments) -> Answer:
+def _search(call: Call, arguments: RecallArguments) -> Answer:
     if not (call.switches.recall or call.switches.shadow):
         return Answer(arguments.mode, "disabled")
     if not call.has_store:
@@ -197,6 +199,7 @@ def _item(ranked: Ranked) -> Item:
         "OBSERVED: an agent used it, and no test has proved it" * ranked.scope["observed"],
         _STALE.get(belief.freshness, ""),
         "CONTRADICTED: it has failed since it last held" if belief.failing else "",
+        (flaky := ranked.scope["flaky"]) and f"FLAKY: it {flaky}",
         projects and f"PROJECTS: {projects}",
         parameters and f"NEEDS A VALUE for {', '.join(map(placeholder, parameters))}",
         ranked.warning,

@@ -55,6 +55,7 @@ def test_every_line_of_the_shop_that_spells_a_locator_finds_it(shop):
 )
 def test_a_line_finds_the_locator_that_it_uses(shop, text, code):
     assert found(shop, text) == {code}
+    assert shop.call("memory_suggest_repair", locator=text)["locator"] == code
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_a_locator_that_holds_only_on_retries_is_flaky_to_people_and_agents(page
     expect(page.get_by_role("status")).to_contain_text(re.compile("It is flaky.*10 of 15 attempts"))
     expect(page.get_by_role("status")).to_contain_class("warn")
     recalled = shown.call("memory_recall", query="#pay", types=["stable_locator"])
-    assert "10 of 15 attempts" in recalled["items"][0]["flaky"]
+    assert "FLAKY: it failed 10 of 15 attempts" in recalled["context"]
     visit(page, shown, "overview")
     expect(heading(page)).to_have_text("1 flaky test")
     expect(region(page, "Repeated failures, passed since")).to_have_count(0)

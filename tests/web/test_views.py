@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from qamem.daemon.recall import attempts
+from qamem.daemon.server import brief
 from qamem.daemon.server.capping import capped
 from qamem.daemon.web import views
 from qamem.domain.base import script_hash
@@ -111,6 +112,18 @@ def test_recall_shows_the_very_reply_that_an_agent_gets(local, shadow):
     assert attempts.summary(local.root / ".qamem").attempts == 0
     assert view["hits"][0]["subject"]["locator"] == "locator('#pay')"
     assert view["reply"] == capped(local.call("memory_recall", query="pay locator"))
+
+
+def test_recall_shows_what_an_agent_is_told_of_the_suite_and_in_brief(local):
+    local.ingest_records(*(record(step("click", "#pay", ok=n > 0), attempt=n) for n in range(2)))
+    local.ingest_records(record(step("click", "#pay")))
+    question = "which tests are flaky?"
+    view = show(local, "recall", q=question)
+    assert "places an order" in view["aboutTheSuite"][0]
+    assert view["reply"] == capped(local.call("memory_recall", query=question))
+    in_lines = brief.answer(local.call, None, "memory_recall", {"query": "pay locator"})
+    assert "flaky" in in_lines
+    assert show(local, "recall", q="pay locator", brief="1")["reply"] == in_lines
 
 
 def test_a_large_map_is_drawn_around_the_chosen_page(local):

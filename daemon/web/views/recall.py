@@ -11,11 +11,11 @@ from qamem.daemon.queries.rows import RunRef, Scoped, Subject
 from qamem.daemon.recall.recall import Ranked, Reason
 from qamem.daemon.recall.retrieval import Mode
 from qamem.daemon.registry import Arguments, Result
-from qamem.daemon.server import dispatch
+from qamem.daemon.server import brief, dispatch
 from qamem.daemon.server.capping import capped
 from qamem.daemon.store.indexer import Part
 from qamem.daemon.store.reader import Reader
-from qamem.daemon.tools.recall import RecallArguments, reply_to, search
+from qamem.daemon.tools.recall import RecallArguments, answered
 from qamem.daemon.web.views.listing import Listed
 from qamem.daemon.web.views.locators import Status, status_of
 from qamem.domain.learning import policy
@@ -25,6 +25,7 @@ from qamem.domain.search.scoring import Score
 class Query(Arguments):
     q: str = ""
     mode: Mode = "hybrid"
+    brief: bool = False  # as `qamem mcp --brief` replies
 
 
 class Hit(Scoped):
@@ -40,6 +41,7 @@ class Hit(Scoped):
 
 
 class RecallView(Result):
+    about_the_suite: list[str]  # helpers, and flaky or slow tests, which come first
     hits: list[Hit]  # even if a switch keeps them from agents
     mode: Mode
     reason: Reason
@@ -49,13 +51,21 @@ class RecallView(Result):
 
 
 def show(call: Call, query: Query) -> RecallView:
-    answer = search(call, RecallArguments(query=query.q, mode=query.mode))
-    reply = reply_to(call, answer)
+    asked = RecallArguments(query=query.q, mode=query.mode, brief=query.brief)
+    asked.limit = brief.RECALLED if query.brief else asked.limit
+    answer, reply = answered(call, asked)
     with call.memory.read(call.checkout) as reader:
         hits = [_hit(reader, each) for each in answer.ranked]
     sent = dispatch.for_agent(call, msgspec.to_builtins(reply))
+    learnings = {hit.subject.id for hit in hits}
     return RecallView(
-        hits, answer.mode, reply.reason, reply.degraded, sent["context"], capped(sent)
+        about_the_suite=[item.text for item in reply.items if item.id not in learnings],
+        hits=hits,
+        mode=answer.mode,
+        reason=reply.reason,
+        degraded=reply.degraded,
+        context="" if query.brief else sent["context"],
+        reply=brief.in_lines("memory_recall", sent) if query.brief else capped(sent),
     )
 
 

@@ -26,17 +26,21 @@ const REASONS = {
 const EXAMPLES = ["What broke, and how was it repaired?", "Which locator signs a user in?"];
 
 export const title = () => "Recall";
-export const request = ({ q, mode }) => ["recall", { q, mode }];
+export const request = ({ q, mode, brief }) => ["recall", { q, mode, brief }];
 export const isSettling = ({ reason }) => reason === "indexing";
 
-export function draw(data, { q, mode = "hybrid" }) {
+export function draw(data, { q, mode = "hybrid", brief }) {
   return html`
     ${parts.heading("Recall", "Ask as an agent would, and see why each answer ranks as it does.")}
     ${parts.searchField("Ask memory", "A question, a locator, or a failed run's console", q)}
     <nav class="choices" aria-label="Modes">
       ${Object.entries(MODES).map(([each, name]) =>
-        choice(href("recall", { q, mode: each }), name, each === mode),
+        choice(href("recall", { q, mode: each, brief }), name, each === mode),
       )}
+      <span class="refs">
+        ${choice(href("recall", { q, mode }), "Full reply", !brief)}
+        ${choice(href("recall", { q, mode, brief: 1 }), html`With <code>--brief</code>`, brief)}
+      </span>
     </nav>
     ${q?.trim() ? answer(data, mode) : invitation()}
   `;
@@ -50,9 +54,10 @@ function invitation() {
   </div>`;
 }
 
-function answer({ hits, mode, reason, context, reply }, asked) {
+function answer({ aboutTheSuite, hits, mode, reason, context, reply }, asked) {
   const served = mode === asked ? "" : `Fell back to: ${MODES[mode]}`;
   const results = html`${reason === "ok" ? nothing : empty(REASONS[reason] ?? reason)}
+  ${list(aboutTheSuite, (text) => html`<p class="body">${visible(text)}</p>`, String)}
   ${list(hits, hitRow, (hit) => hit.subject.id)}`;
   const sent = html`${context ? html`<pre data-part="context">${context}</pre>` : nothing}
     <details ?open=${!context}>
