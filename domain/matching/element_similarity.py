@@ -209,7 +209,10 @@ def _handles(old: Element, new: Element) -> Iterator[Clue]:
         ours, theirs = old.attributes.get(key), new.attributes.get(key)
         if ours and ours == theirs:
             # `/items/:id` is the target of every link in a list.
-            yield Clue(agrees / 3 if ":id" in ours else agrees, f"same {key}")
+            yield Clue(
+                agrees / 3 if ":id" in ours else agrees,
+                "same field name" if key == "name" else f"same {key}",
+            )
         elif ours and theirs:
             alike = word_similarity(tokens(ours), tokens(theirs))
             reason = f"{key} was {ours!r}" if alike > 0.6 else ""
