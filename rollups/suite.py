@@ -123,6 +123,14 @@ def failures(view: View, window: Window) -> Iterator[tuple[int, Failed]]:
         yield case_id, Failed(run_id, ending(failed), earlier, later)
 
 
+def failure_counts(view: View, window: Window) -> dict[int, int]:
+    own, elsewhere = _own(view)
+    query = f"""SELECT case_id, count(*)
+        FROM cases CROSS JOIN runs ON (case_id, grade) = (cases.id, -1)
+        WHERE at BETWEEN :start AND :end AND outcome = -1 AND {own} GROUP BY cases.id"""
+    return dict(view.db.execute(query, window._asdict() | elsewhere))
+
+
 def durations(view: View, window: Window) -> list[Durations]:
     """Of the passes of each case that has one."""
     own, elsewhere = _own(view)

@@ -63,6 +63,7 @@ def measured(root: Path) -> Iterator[Figure]:
             "Recall of a helper": lambda: call("memory_recall", query="the login helper"),
             "`affected`, by a spec": lambda: call("memory_get_affected", paths=[spec(any_test())]),
             "`affected`, by the app": affected_by_the_app,
+            "`flaky`": lambda: call("memory_get_flaky"),
             "`flaky`, over all runs": lambda: call("memory_get_flaky", days=3650)["tests"],
             "`slow`, over all runs": lambda: call("memory_get_slow", days=3650)["tests"],
         }

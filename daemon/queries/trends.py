@@ -1,7 +1,7 @@
 """Tests by how often they flake, and by how long they take."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from functools import cached_property
 
 from qamem.daemon.registry import Result
 from qamem.daemon.store.reader import Reader
@@ -10,11 +10,11 @@ from qamem.domain.suite import flakes
 from qamem.domain.suite.flakes import Failed
 from qamem.domain.times import DAY_MS, iso
 from qamem.rollups import suite
-from qamem.rollups.suite import Durations, Window
+from qamem.rollups.suite import Window
 
 DAYS = 30
 _CITED = 3
-_FLAKES_READ = 20
+_FLAKES_READ = 5
 
 
 class Trend(Result):
@@ -47,12 +47,6 @@ class Figures(Result):
     change: float | None  # None unless it is more than noise
 
 
-class _Totals(NamedTuple):
-    durations: dict[int, Durations]
-    failures: dict[int, int]
-    flakes: dict[int, list[Failed]]
-
-
 class Trends:
     """Over some days up to the newest run, so that a suite at rest keeps its figures."""
 
@@ -61,18 +55,21 @@ class Trends:
         self._view = view = reader.view
         end = suite.newest_run_at(view) or 0
         self.window = Window(end - days * DAY_MS, end)
-        self._totals = view.remembered(("trends", days), self._count)
+        window = self.window
+        self._durations = view.remembered(
+            ("durations", days), lambda: {e.case_id: e for e in suite.durations(view, window)}
+        )
 
     def flaky(self, specs: list[str] | None, limit: int) -> tuple[list[FlakyTest], int]:
         """The highest rates first, and how many tests have flaked in all."""
-        found = self._totals.flakes
+        found = self._flakes
         cases = self._present(list(found), specs)
         ranked = sorted(cases, key=lambda c: (-len(found[c]) / self._attempts(c), -len(found[c])))
         return [self._flaky(each, cases[each]) for each in ranked[:limit]], len(ranked)
 
     def slow(self, specs: list[str] | None, limit: int, by_change: bool) -> tuple[list[Trend], int]:
         """The longest first, or those that have slowed by most."""
-        cases = self._present(list(self._totals.durations), specs)
+        cases = self._present(list(self._durations), specs)
         paces = {each: self._pace(each) for each in cases}
 
         def weight(case_id: int) -> int:
@@ -83,20 +80,28 @@ class Trends:
         return [self._slow(each, cases[each]) for each in ranked[:limit]], len(ranked)
 
     def figures(self, case_id: int) -> Figures:
-        totals, pace = self._totals, self._pace(case_id)
-        failed, flaked = totals.failures.get(case_id, 0), len(totals.flakes.get(case_id, ()))
+        pace = self._pace(case_id)
+        failed, flaked = self._failures.get(case_id, 0), len(self._flakes.get(case_id, ()))
         change = pace.change if pace.has_moved else None
         return Figures(self._attempts(case_id), failed, flaked, pace.now_ms, change)
 
-    def _count(self) -> _Totals:
-        failures: defaultdict[int, int] = defaultdict(int)
-        found: defaultdict[int, list[Failed]] = defaultdict(list)
-        for case_id, failed in suite.failures(self._view, self.window):
-            failures[case_id] += 1
-            if flakes.is_flake(failed):
-                found[case_id].append(failed)
-        durations = {each.case_id: each for each in suite.durations(self._view, self.window)}
-        return _Totals(durations, dict(failures), dict(found))
+    @cached_property
+    def _flakes(self) -> dict[int, list[Failed]]:
+        def work() -> dict[int, list[Failed]]:
+            found: defaultdict[int, list[Failed]] = defaultdict(list)
+            for case_id, failed in suite.failures(self._view, self.window):
+                if flakes.is_flake(failed):
+                    found[case_id].append(failed)
+            return dict(found)
+
+        return self._view.remembered(("flakes", self.window), work)
+
+    @cached_property
+    def _failures(self) -> dict[int, int]:
+        view, window = self._view, self.window
+        return view.remembered(
+            ("failure counts", window), lambda: suite.failure_counts(view, window)
+        )
 
     def _present(self, case_ids: list[int], specs: list[str] | None) -> dict[int, Case]:
         cases = suite.cases(self._view, case_ids)
@@ -108,11 +113,11 @@ class Trends:
         }
 
     def _attempts(self, case_id: int) -> int:
-        passes = self._totals.durations.get(case_id)
-        return (passes.passes if passes else 0) + self._totals.failures.get(case_id, 0)
+        passes = self._durations.get(case_id)
+        return (passes.passes if passes else 0) + self._failures.get(case_id, 0)
 
     def _pace(self, case_id: int) -> flakes.Pace:
-        found = self._totals.durations.get(case_id)
+        found = self._durations.get(case_id)
         return flakes.pace(found.passes, found.first, found.last) if found else flakes.Pace(0, None)
 
     def _common(
@@ -123,7 +128,7 @@ class Trends:
         return *test, self._attempts(case_id), pace.now_ms, pace.before_ms, pace.change
 
     def _flaky(self, case_id: int, case: Case) -> FlakyTest:
-        found = self._totals.flakes[case_id]
+        found = self._flakes[case_id]
         runs = filter(None, (self._view.run(each.run) for each in found[: -_FLAKES_READ - 1 : -1]))
         places = [
             (flakes.wobbling_step(run), run.failure.page if run.failure else None) for run in runs

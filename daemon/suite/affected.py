@@ -19,7 +19,7 @@ from qamem.domain.suite import changes
 from qamem.domain.suite.changes import AppChange
 from qamem.domain.suite.outline import Trail, is_test_file, titles_of
 from qamem.domain.suite.sources import Script
-from qamem.domain.suite.spellings import Spelling, SpellingIndex, touched_by
+from qamem.domain.suite.spellings import Spelling, SpellingIndex, touched_in
 from qamem.rollups import cases, suite
 from qamem.watch.repository_text import RepositoryText
 
@@ -275,8 +275,9 @@ class Change:
         def work() -> tuple[dict[Spelling, set[Test]], SpellingIndex, set[str]]:
             users: dict[Spelling, set[Test]] = {}
             for run in (*(each for each, _ in suite.last_passes(view)), *suite.last_failures(view)):
-                for each in {each for step in run.steps for each in touched_by(step)}:
-                    users.setdefault(each, set()).add(_test(run.case))
+                test = _test(run.case)
+                for each in touched_in(run.steps):
+                    users.setdefault(each, set()).add(test)
             return users, SpellingIndex(users), {e.text.lower() for e in users if e.kind == "label"}
 
         return view.remembered("touched spellings", work)

@@ -55,10 +55,12 @@ def is_flake(failed: Failed) -> bool:
     _, failure, earlier, later = failed
     if later is None:
         return False
-    is_retry = later.attempt > failure.attempt and not _differ(failure, later)
+    if (later.attempt > failure.attempt and not _differ(failure, later)) or _same_code(
+        failure, later
+    ):
+        return True
     # A test that passed again only once it was edited was broken, by something that left no sign.
-    fell = earlier and _same_code(earlier, failure) and not _was_edited(failure, later)
-    return is_retry or _same_code(failure, later) or bool(fell)
+    return earlier is not None and _same_code(earlier, failure) and not _was_edited(failure, later)
 
 
 def wobbling_step(run: Run) -> str | None:
@@ -93,15 +95,21 @@ def turning_point(durations: Sequence[int], pace: Pace) -> int:
 
 def _was_edited(one: Ending, other: Ending) -> bool:
     """A failed run may stop before it gets to some of its scripts."""
+    if one.scripts == other.scripts:
+        return False
     shared = one.scripts.keys() & other.scripts.keys()
     return any(len({one.scripts[path], other.scripts[path]} - {None}) > 1 for path in shared)
 
 
 def _differ(one: Ending, other: Ending) -> bool:
-    commits = one.revision.commit, other.revision.commit
-    has_moved = all(commits) and commits[0] != commits[1]
-    edits = (sorted(e.files) if (e := each.revision.uncommitted) else [] for each in (one, other))
-    return has_moved or next(edits) != next(edits) or _was_edited(one, other)
+    first, second = one.revision, other.revision
+    if first.commit and second.commit and first.commit != second.commit:
+        return True
+    return _edited_files(first) != _edited_files(second) or _was_edited(one, other)
+
+
+def _edited_files(revision: Revision) -> set[str]:
+    return set(revision.uncommitted.files) if revision.uncommitted else set()
 
 
 def _same_code(first: Ending, second: Ending) -> bool:

@@ -28,6 +28,8 @@ _IN_CSS = re.compile(r"""\[(?:data-[\w-]+|id|name)=["']?([\w:.-]+)["']?\]|#([A-Z
 _IN_BRACKETS = re.compile(r"\([^()]*\)")
 _PLAIN_REGEX = re.compile(r"\^?([\w ,'-]+)\$?")
 _SHORTEST_LABEL = 3
+_MOST_KEPT, _MOST_RUNS_KEPT = 65536, 8192
+_touched: dict[int, tuple[object, frozenset["Spelling"]]] = {}
 
 
 class Spelling(NamedTuple):
@@ -46,9 +48,9 @@ class SpellingIndex:
     """Some spellings, to be looked for in many texts at once."""
 
     def __init__(self, spellings: Iterable[Spelling]) -> None:
-        self._by_word: dict[str, dict[Spelling, set[str]]] = {}
+        self._by_word: dict[str, dict[Spelling, frozenset[str]]] = {}
         for each in spellings:
-            self._by_word.setdefault(longest_word(each), {})[each] = _words(each.text)
+            self._by_word.setdefault(longest_word(each), {})[each] = _own_words(each.text)
 
     def __bool__(self) -> bool:
         return bool(self._by_word)
@@ -65,8 +67,9 @@ class SpellingIndex:
                 del self._by_word[word]
 
 
+@lru_cache(maxsize=_MOST_KEPT)
 def longest_word(spelling: Spelling) -> str:
-    return max(sorted(_words(spelling.text)), key=len)
+    return max(sorted(_own_words(spelling.text)), key=len)
 
 
 def needed_by(step: Step) -> tuple[Spelling, ...]:
@@ -74,8 +77,18 @@ def needed_by(step: Step) -> tuple[Spelling, ...]:
     return _in_locator(step.selector, step.locator) if step.verdict == "held" else ()
 
 
-def touched_by(step: Step) -> Iterator[Spelling]:
-    """Those, and whatever else names its element or what it expects there."""
+def touched_in(steps: tuple[Step, ...]) -> frozenset[Spelling]:
+    """Kept for as long as the steps are, which every repeat of a run shares."""
+    if (kept := _touched.get(id(steps))) is None:
+        if len(_touched) >= _MOST_RUNS_KEPT:
+            _touched.clear()
+        found = frozenset(each for step in steps for each in _touched_by(step))
+        kept = _touched[id(steps)] = steps, found  # holding them keeps their id from being reused
+    return kept[1]
+
+
+def _touched_by(step: Step) -> Iterator[Spelling]:
+    """What its locator spells, and whatever else names its element or what it expects there."""
     yield from _in_locator(step.selector, step.locator)
     if step.matcher in ("toHaveText", "toContainText", "toHaveTitle") and step.expected:
         yield from _label(step.expected)
@@ -85,7 +98,7 @@ def touched_by(step: Step) -> Iterator[Spelling]:
         yield from (each for value in ids for each in _id("test id", value))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=_MOST_KEPT)
 def _in_locator(selector: str | None, code: str | None) -> tuple[Spelling, ...]:
     try:
         locator: Locator | None = from_selector(selector) if selector else from_stored(code)
@@ -137,6 +150,11 @@ def _id(kind: Literal["test id", "id"], text: str) -> Iterator[Spelling]:
 
 def _is_whole(text: str) -> bool:
     return ELISION not in text and not PLACEHOLDER.search(text)
+
+
+@lru_cache(maxsize=_MOST_KEPT)
+def _own_words(text: str) -> frozenset[str]:
+    return frozenset(_words(text))
 
 
 def _words(text: str) -> set[str]:
