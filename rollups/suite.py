@@ -154,14 +154,20 @@ def durations(view: View, window: Window) -> list[Durations]:
     ]
 
 
-def passes_of(view: View, case_id: int, window: Window) -> list[tuple[int, int, str]]:
-    """The start, duration and id of each, oldest first."""
+def passes_of(
+    view: View, case_id: int, window: Window, most: int | None = None
+) -> list[tuple[int, int, str]]:
+    """The start, duration and id of each, or of the latest few. Oldest first."""
     own, elsewhere = _own(view)
+    grades = (
+        f"""SELECT at, duration_ms, id FROM runs WHERE (case_id, grade) = (:case, {grade})
+        AND at BETWEEN :start AND :end AND {own}"""
+        for grade in (1, 2)
+    )
     return view.db.execute(
-        f"""SELECT at, duration_ms, id FROM runs WHERE case_id = :case AND grade IN (1, 2)
-        AND at BETWEEN :start AND :end AND {own} ORDER BY at""",
-        window._asdict() | elsewhere | {"case": case_id},
-    ).fetchall()
+        f"{' UNION ALL '.join(grades)} ORDER BY at DESC LIMIT :most",
+        window._asdict() | elsewhere | {"case": case_id, "most": most or -1},
+    ).fetchall()[::-1]
 
 
 def _own(view: View) -> tuple[str, dict[str, str]]:

@@ -1,7 +1,7 @@
 """Tests by how often they flake, and by how long they take."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from qamem.daemon.registry import Result
 from qamem.daemon.store.reader import Reader
@@ -104,12 +104,18 @@ class Trends:
         )
 
     def _present(self, case_ids: list[int], specs: list[str] | None) -> dict[int, Case]:
-        cases = suite.cases(self._view, case_ids)
+        cases, text_of = (
+            suite.cases(self._view, case_ids),
+            cache(self._reader.checkout.hashes.text_of),
+        )
         return {
             number: case
             for number, case in cases.items()
             if (specs is None or case.spec in specs)
-            and not self._reader.is_deleted(case.spec, case.title)
+            and (
+                case.title in (text_of(case.spec) or "")
+                or not self._reader.is_deleted(case.spec, case.title)
+            )
         }
 
     def _attempts(self, case_id: int) -> int:
@@ -148,7 +154,8 @@ class Trends:
         )
 
     def _slow(self, case_id: int, case: Case) -> Trend:
-        passes, pace = suite.passes_of(self._view, case_id, self.window), self._pace(case_id)
+        pace = self._pace(case_id)
+        passes = suite.passes_of(self._view, case_id, self.window, None if pace.has_moved else 1)
         turn = None
         if pace.has_moved:
             turn = self._view.run(passes[flakes.turning_point([p[1] for p in passes], pace)][2])

@@ -19,7 +19,7 @@ from qamem.domain.suite import changes
 from qamem.domain.suite.changes import AppChange
 from qamem.domain.suite.outline import Trail, is_test_file, titles_of
 from qamem.domain.suite.sources import Script
-from qamem.domain.suite.spellings import Spelling, SpellingIndex, touched_in
+from qamem.domain.suite.spellings import Spelling, SpellingIndex, likely_in, touched_in
 from qamem.rollups import cases, suite
 from qamem.watch.repository_text import RepositoryText
 
@@ -221,20 +221,23 @@ class Change:
         return any(not shared.isdisjoint(self._sources.imports(each)) for each in others)
 
     def _judge_app(self, path: str, old: str | None, new: str | None) -> bool:
-        users, index, labels = self._spellings
+        near = likely_in(f"{old or ''} {new or ''}", self._spellings)
+        index, labels = SpellingIndex(near), {e.text.lower() for e in near if e.kind == "label"}
         if old is None:  # it is new, or was named without having changed
             change = changes.app_change(new or "", "", index, labels)
             change = change._replace(removed=[], touched=change.removed, is_judged=False)
         else:
             change = changes.app_change(old, new or "", index, labels)
         for spelling in change.removed:
-            self._add(users[spelling], f"{path} no longer has {spelling}")
+            self._add(self._users(spelling), f"{path} no longer has {spelling}")
         for spelling in change.touched:
-            self._add(users[spelling], f"{spelling} is on a changed line of {path}")
+            self._add(self._users(spelling), f"{spelling} is on a changed line of {path}")
         for text in filter(None, change.reworded):
             reason = f'{path} no longer has "{text}" there'
-            parts = (e for e in users if e.kind == "label" and e.text.lower() in text.lower())
-            self._add((test for each in parts for test in users[each]), reason)
+            parts = (
+                e for e in self._spellings if e.kind == "label" and e.text.lower() in text.lower()
+            )
+            self._add((test for each in parts for test in self._users(each)), reason)
             self._add(self._may_spell(text), reason)
         if not change.is_judged:
             self._judge_routes(path, old if old is not None else new, change)
@@ -269,18 +272,11 @@ class Change:
                 self._add(tests, f"it goes to {address}, which a changed line of {path} names")
 
     @cached_property
-    def _spellings(self) -> tuple[dict[Spelling, set[Test]], SpellingIndex, set[str]]:
-        view = self._reader.view
+    def _spellings(self) -> frozenset[Spelling]:
+        return frozenset[Spelling]().union(*(touched_in(run.steps) for run in self._runs))
 
-        def work() -> tuple[dict[Spelling, set[Test]], SpellingIndex, set[str]]:
-            users: dict[Spelling, set[Test]] = {}
-            for run in (*(each for each, _ in suite.last_passes(view)), *suite.last_failures(view)):
-                test = _test(run.case)
-                for each in touched_in(run.steps):
-                    users.setdefault(each, set()).add(test)
-            return users, SpellingIndex(users), {e.text.lower() for e in users if e.kind == "label"}
-
-        return view.remembered("touched spellings", work)
+    def _users(self, spelling: Spelling) -> Iterator[Test]:
+        return (_test(run.case) for run in self._runs if spelling in touched_in(run.steps))
 
     @cached_property
     def _addresses(self) -> dict[str, set[Test]]:

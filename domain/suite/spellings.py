@@ -72,6 +72,12 @@ def longest_word(spelling: Spelling) -> str:
     return max(sorted(_own_words(spelling.text)), key=len)
 
 
+def likely_in(text: str, spellings: Iterable[Spelling]) -> list[Spelling]:
+    """Those of which it has every word."""
+    words = _words(text)
+    return [each for each in spellings if _own_words(each.text) <= words]
+
+
 def needed_by(step: Step) -> tuple[Spelling, ...]:
     """Without one of these, its locator finds nothing."""
     return _in_locator(step.selector, step.locator) if step.verdict == "held" else ()
