@@ -16,7 +16,7 @@ def photograph(memory: Memory) -> None:
     with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1180, "height": 715}, locale="en-GB")
         page.goto(memory.operate("ui")["url"])
-        page.get_by_text("Repaired", exact=True).wait_for()
+        page.get_by_text("Learnings:").wait_for()
         page.screenshot(path=TARGET)
 
 

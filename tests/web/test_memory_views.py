@@ -52,7 +52,7 @@ def test_a_pasted_line_finds_its_locator_and_no_lookalike(page, shop):
         page.get_by_role("searchbox").fill(line)
         expect(rows(page, "Found").locator(".subject")).to_have_text([re.compile(re.escape(code))])
     page.get_by_role("searchbox").fill("#top")
-    expect(region(page, "Found")).to_have_text("No run has used locator('#top').")
+    expect(region(page, "Found")).to_have_text("No run has found or failed on locator('#top').")
     expect(rows(page, "Similar, but not the same")).to_contain_text("#topic")
 
 

@@ -2,8 +2,8 @@
 //
 // A view is a module with `title(data)`, `request(params)`, which names the data that it needs, and
 // `draw(data, params, extra)`. Data that may be slow is named by `requestExtra(params)` instead,
-// by key: the view is drawn without it first. A view may also name its `tab(params)`, act once it has
-// `arrived(changed)`, and ask to be read again soon while it `isSettling(data)`.
+// by key: the view is drawn without it first. A view may also name its `tab(params)`, act
+// once it has `arrived(changed)`, and ask to be read again soon while it `isSettling(data)`.
 
 import { current, go } from "./address.js";
 import { fetchView, follow } from "./daemon.js";

@@ -44,9 +44,9 @@ export const row = (lead, body, end = nothing) => html`
 
 /** Keyed, so that a row keeps the focus when a live update puts another above it. */
 export const list = (items, draw, key = (item) => item.id) =>
-  html`<ul class="rows">
-    ${repeat(items, key, (item) => html`<li>${draw(item)}</li>`)}
-  </ul>`;
+  items.length
+    ? html`<ul class="rows">${repeat(items, key, (item) => html`<li>${draw(item)}</li>`)}</ul>`
+    : nothing;
 
 export function showAll() {
   const { name, params } = current();

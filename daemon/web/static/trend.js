@@ -44,10 +44,11 @@ class PassTrend extends HTMLElement {
   /** The passes are painted over the totals, and what still shows of those is the failures. */
   get #data() {
     const { bars } = this.#trend;
+    const slots = Array.from({ length: Math.max(bars.length, FEWEST_SLOTS) }, (_, at) => bars[at]);
     return [
-      bars.map((_, index) => index),
-      bars.map((bar) => bar.passed + bar.failed || null),
-      bars.map((bar) => bar.passed || null),
+      slots.map((_, index) => index),
+      slots.map((bar) => (bar && bar.passed + bar.failed) || null),
+      slots.map((bar) => bar?.passed || null),
     ];
   }
 
@@ -68,7 +69,7 @@ class PassTrend extends HTMLElement {
       cursor: { y: false, points: { show: false }, drag: { x: false } },
       hooks: { setCursor: [(plot) => this.#describe(plot.cursor.idx)] },
       scales: {
-        x: { time: false, range: (_, __, last) => [-0.5, Math.max(last, FEWEST_SLOTS - 1) + 0.5] },
+        x: { time: false, range: (_, __, last) => [-0.5, last + 0.5] },
         y: { range: (_, __, most) => [0, Math.max(most, 1)] },
       },
       series: [{}, series("--bad-fill"), series("--good-fill")],

@@ -122,7 +122,7 @@ export function moment(at) {
   return `${thisYear ? day(at) : dayAndYear(at)}, ${clock(at)}`;
 }
 
-/** The first and last millisecond of a typed day, minute or second, in this zone unless it has one. */
+/** The first and last millisecond of a typed day or time, in this zone unless it names one. */
 export function spanOf(typed = "") {
   const shape = /^([12]\d{3}-\d\d-(\d\d))(?:[T ](\d\d:\d\d)(:\d\d)?(Z|[+-]\d\d:\d\d)?)?$/;
   const [, date, dayOfMonth, minute, second, offset = ""] = shape.exec(typed.trim()) ?? [];

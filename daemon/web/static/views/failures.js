@@ -54,10 +54,11 @@ export function openRow({ cause, reason, locator, pageUrl, tests, runs }) {
 }
 
 export function pastRow({ subject, runs, tests, lastSeen }) {
+  const page = subject.pageUrl && parts.pageLink(subject.pageUrl);
   return row(
     badge([count(tests.length, "test"), "plain"]),
     html`${learningLink(subject.id, visible(subject.label))}
-    ${details(count(runs, "run"), subject.pageUrl && parts.pageLink(subject.pageUrl), titles(tests))}`,
+    ${details(count(runs, "run"), page, titles(tests))}`,
     time(lastSeen),
   );
 }

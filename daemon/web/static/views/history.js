@@ -1,4 +1,4 @@
-// Commits beside a diff: of `from`..`to`, of the last `hours`, of the git `branch`, or of one commit.
+// Commits, and a diff of `from`..`to`, of the last `hours`, of the git `branch` or of one commit.
 
 import { go, href } from "../address.js";
 import { arrivals, causes, kindsIn } from "../changes.js";
@@ -37,14 +37,15 @@ export function draw(log, params, { changes: { data: changes, error } = {} }) {
   const custom = params.from || params.to || params.branch;
   const lede = `Each ingest and each edit is a commit. Compare any two, or type a time such as
     2026-05-15 14:00. Times are in ${zone}.`;
-  const instead = error ?? (changes ? "This checkout has not left the main branch." : "Comparing…");
+  const instead = error ?? (changes ? "This is no git branch of its own." : "Comparing…");
   return html`
     ${parts.heading("History", lede)}
     <nav class="choices" aria-label="Spans">
       ${SPANS.map(([hours, name]) =>
         choice(href("history", { hours }), name, !custom && hours === params.hours),
       )}
-      ${choice(href("history", { branch: 1 }), "This branch", params.branch)} ${refsForm(params)}
+      ${choice(href("history", { branch: 1 }), "This branch", params.branch)}
+      ${refsForm(params)}
     </nav>
     <div class="columns">
       ${changes?.review ? diff(changes) : html`<div class="panel">${empty(instead)}</div>`}
@@ -97,7 +98,8 @@ function diff({ review, since, until, swapped }) {
   const [from, to] = [review.from, review.to].map(({ hash }) => code(hash.slice(0, 8)));
   const edits = review.edits.slice(0, EDITS_NAMED).map(code);
   // The last commit may be older than the start of the span.
-  const end = since && !until && since > review.to.date ? "on" : html`to ${time(until ?? review.to.date)}`;
+  const last = until ?? review.to.date;
+  const end = since > last ? "on" : html`to ${time(last)}`;
   const summary = html`<div class="padded">
     ${swapped ? html`<p class="ink warn" role="status">${SWAPPED}</p>` : nothing}
     <p>From ${time(since ?? review.from.date)} ${end}</p>

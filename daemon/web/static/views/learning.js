@@ -4,7 +4,9 @@ import { href } from "../address.js";
 import { causes } from "../changes.js";
 import { html, nothing } from "../lit.js";
 import * as parts from "../parts.js";
-import { CHANGES, MARKS, NOUNS, STATES, count, moment, number, sentence, visible } from "../words.js";
+import {
+  CHANGES, MARKS, NOUNS, STATES, count, moment, number, sentence, visible,
+} from "../words.js";
 import { repairPanel } from "./repair.js";
 
 const { badge, code, details, empty, facts, list, pageLink, panel, row, runLink, time } = parts;
@@ -114,7 +116,7 @@ function evidence(life, why, status, happening) {
       [happening ? "Last seen" : "Last held"]: held,
       "Tried for":
         replaces && html`<a href=${href("locators", { q: replaces })}>${code(replaces)}</a>`,
-      "Edited since": parts.codeLines(why?.changedScripts ?? []),
+      "Changed since": parts.codeLines(why?.changedScripts ?? []),
       Id: code(subject.id),
     }),
   );

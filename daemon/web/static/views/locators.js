@@ -16,6 +16,7 @@ export function draw({ counts, pasted, locators, similar }, { q, page, status })
       : nothing;
   const sum = (numbers) => numbers.reduce((total, n) => total + (n ?? 0), 0);
   const failing = [counts.broken, counts.contradicted];
+  const isWorthAFilter = failing.every(Boolean) || status === "failing";
   const lede = page
     ? html`Those on ${pageLink(page)}. <a href=${href("locators", { q, status })}>Every page</a>`
     : "Every locator that a run has used, with those in trouble first.";
@@ -24,7 +25,7 @@ export function draw({ counts, pasted, locators, similar }, { q, page, status })
     ${parts.searchField("Search locators", "Paste a line of a test, or type a page or a label", q)}
     <nav class="choices" aria-label="States">
       ${filter(undefined, "All", sum(Object.values(counts)))}
-      ${failing.every(Boolean) || status === "failing" ? filter("failing", "Failing", sum(failing)) : nothing}
+      ${filter("failing", "Failing", isWorthAFilter ? sum(failing) : 0)}
       ${Object.entries(STATES).map(([each, [name]]) => filter(each, name, counts[each]))}
     </nav>
     <div class="stack">
@@ -38,7 +39,8 @@ export function draw({ counts, pasted, locators, similar }, { q, page, status })
 
 function none(pasted, { q, page, status }) {
   if (pasted.length && !status) {
-    return html`No run has used ${code(pasted.join(" or "))}${page ? " on this page" : ""}.`;
+    const where = page ? " on this page" : "";
+    return html`No run has found or failed on ${code(pasted.join(" or "))}${where}.`;
   }
   return q || page || status ? "No locator matches." : "No run has shown a locator yet.";
 }

@@ -66,7 +66,7 @@ function elements({ page, locators, elements: others }) {
     );
   const other = ({ role, name }) =>
     row(html`<span class="muted">${role || "element"}</span>`, visible(name));
-  const rest = html`<h3>With no locator that holds</h3>
+  const rest = html`<h3>With no proven locator</h3>
     ${listed(others, other, ({ role, name }) => `${role} ${name}`)}`;
   const none = page.redirects
     ? "It only redirects, so no run has seen anything on it."

@@ -6,7 +6,7 @@ const { badge, code, details, empty, learningLink, listed, panel, row, runLink }
 
 const STANDINGS = {
   rejected: [["Rejected", "bad"]],
-  withheld: [["Withheld", "warn"], "Recall leaves the note out, since another line of it is rejected"],
+  withheld: [["Withheld", "warn"], "Recall leaves the note out: another line of it is rejected"],
   contradicted: [STATES.contradicted, "What it names has failed since, and agents are told so"],
   stale: [STATES.stale, "Its scripts have changed since, and agents are told so"],
   accepted: [["Accepted", "good"]],

@@ -37,7 +37,8 @@ export function draw(data, _, { review, changes }) {
   if (!last) return welcome(data.runsElsewhere);
   const { runsElsewhere: others, summary } = data;
   const edits = falseFixes(review?.data?.tests ?? []);
-  const lede = html`From ${count(summary.runs - others, "run")}, the last on ${time(last.startedAt)}.
+  const believed = count(summary.runs - others, "run");
+  const lede = html`From ${believed}, the last on ${time(last.startedAt)}.
   ${others ? `Left out: ${count(others, "run")} from outside this branch's history.` : nothing}`;
   const runs = panel("Latest runs", list(data.latestRuns, parts.runRow));
   return html`

@@ -5,7 +5,8 @@ import { badge, code, details, learningLink, list, panel, row } from "../parts.j
 import { CAUSES, sentence, visible } from "../words.js";
 
 export function repairPanel(repair, aside) {
-  const { cause, locator, reason, advice, warnings, verified, candidates, alreadyFailed, edit } = repair;
+  const { cause, locator, reason, advice, warnings } = repair;
+  const { verified, candidates, alreadyFailed, edit } = repair;
   const untried = candidates.filter(
     (each) => !verified.some((fix) => fix.locator === each.locator),
   );

@@ -46,7 +46,9 @@ export function draw(data) {
         )}
         ${bearsOn(bearings, steps.rows)}
       </div>
-      <div class="stack">${about(data)} ${attempts.length > 1 ? retries(attempts, run) : nothing}</div>
+      <div class="stack">
+        ${about(data)} ${attempts.length > 1 ? retries(attempts, run) : nothing}
+      </div>
     </div>
   `;
 }
@@ -68,7 +70,7 @@ function about({ story, test, durationMs, viewport, mocks, failedRequests }) {
       Mocked: parts.codeLines(mocks),
       "Read from": story.sources.join(", "),
       "Stored in": story.commit && parts.commitLink(story.commit),
-      "Edited since": parts.codeLines(story.changedScripts),
+      "Changed since": parts.codeLines(story.changedScripts),
       Id: code(run.id),
     }),
     test ? html`<a href=${href("test", { id: test.id })}>The test's history</a>` : "",

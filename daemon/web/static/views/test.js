@@ -28,7 +28,9 @@ export function draw({ row: tested, days, histories, compared, diagnoses }, { al
     ${
       compared
         ? html`<div class="columns">
-            <div class="stack">${diagnoses.map(dated(compared.now))} ${sideBySide(compared, all)}</div>
+            <div class="stack">
+              ${diagnoses.map(dated(compared.now))} ${sideBySide(compared, all)}
+            </div>
             <div class="stack">${inProjects}</div>
           </div>`
         : html`<div class="cards">${inProjects}</div>`
@@ -42,7 +44,8 @@ const dated = (run) => (diagnosis) =>
 
 function history({ project, status, figures }, attempts, days) {
   const { failures, flakes, durationMs, change } = figures;
-  const since = change ? `, ${Math.round(100 * Math.abs(change))}% ${change > 0 ? "up" : "down"}` : "";
+  const way = change > 0 ? "up" : "down";
+  const since = change ? `, ${Math.round(100 * Math.abs(change))}% ${way}` : "";
   const drawRow = (attempt) =>
     row(
       badge(outcome(attempt)),
@@ -84,7 +87,7 @@ function bars(attempts) {
   const box = `0 0 ${Math.max(SLOTS, attempts.length) * SLOT} ${TALLEST}`;
   return html`<figure class="attempts">
     <svg viewBox=${box} preserveAspectRatio="none" aria-hidden="true">${attempts.map(bar)}</svg>
-    <figcaption>The time of its latest ${count(attempts.length, "attempt")}</figcaption>
+    <figcaption>Its latest attempts, each as tall as it was long</figcaption>
   </figure>`;
 }
 
@@ -94,7 +97,7 @@ function sideBySide({ then, now, steps }, all) {
       ${badge(parts.outcomeOf(run))} ${runLink(run.id, moment(run.startedAt))}
       ${details(visible(run.project), parts.revision(run))}
     </th>`;
-  const last = steps.findLastIndex((pair) => pair.now);
+  const last = steps.findLastIndex((pair) => pair.now && pair.now.part !== "cleanup");
   const stopped = OUTCOMES[now.status][1] === "bad";
   const same = steps.findIndex((pair) => pair.differs) - STEPS_BEFORE;
   const folded = all || same < 2 ? 0 : same;
@@ -102,7 +105,7 @@ function sideBySide({ then, now, steps }, all) {
     <td class="muted" colspan="2">The first ${folded} steps are the same. ${parts.showAll()}</td>
   </tr>`;
   const line = (pair, index) => {
-    const unreached = stopped && index > last;
+    const unreached = stopped && index > last && !pair.now;
     return html`<tr class=${pair.differs && !unreached ? "differs" : ""}>
       ${then ? cell(pair.then, "No such step") : nothing}
       ${cell(pair.now, unreached ? "Not reached" : "No such step")}

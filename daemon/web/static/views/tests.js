@@ -12,7 +12,8 @@ export const testKey = ({ test }) => test.id;
 
 export function draw({ counts, days, tests }, { q, status }) {
   const total = Object.values(counts).reduce((sum, n) => sum + n, 0);
-  const filter = (each, name, n) => choice(href("tests", { q, status: each }), name, each === status, n);
+  const filter = (each, name, n) =>
+    choice(href("tests", { q, status: each }), name, each === status, n);
   const lede = html`Every test that has run, with its flakes over ${count(days, "day")}.
     <a href=${href("failures")}>Failures by cause</a>`;
   const none = empty(q || status ? "No test matches." : "No test has run yet.");
