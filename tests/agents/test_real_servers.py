@@ -21,19 +21,19 @@ CHECK = "toHaveText('Total 12')"
 
 
 def test_a_healer_is_given_the_fix_and_a_false_one_is_called_out(scenario):
-    scenario.given(APP, SPEC)
     # Only the run that is meant to fail has a short wait.
-    short, long, config = "actionTimeout: 2000", "actionTimeout: 15_000", "playwright.config.cjs"
-    scenario.edit(short, long, config)
+    wait = "actionTimeout: require('fs').existsSync('.git/hurry') ? 2000 : 15000"
+    scenario.edit("actionTimeout: 2000", wait, "playwright.config.cjs")
+    scenario.given(APP, SPEC)
     with wrapped(scenario, *TEST_SERVER) as healer:
         green = healer.call("test_run")
         assert "1 passed" in green.text
         assert not green.block
         scenario.release()
 
-        scenario.edit(long, short, config)
+        hurry = scenario.write(".git/hurry", "")
         red = healer.call("test_run")
-        scenario.edit(short, long, config)
+        hurry.unlink()
         assert "1 failed" in red.text
         file, old, new = re.search(r"Fix: in (\S+):\d+ replace (.*) with (.*)", red.block).groups()
         assert "Pay now" in new
