@@ -171,6 +171,9 @@ def _another_page(incident: Incident) -> Finding | None:
 def _missing_element(incident: Incident) -> Finding | None:
     pair, page_error = incident.pair, incident.failure.page_error
     was = label_of(pair.element) if pair.element else "the element"
+    if comparison.came_late(pair):
+        reason = "the page held the element in the end, so it may have come too late"
+        return Finding("unknown", reason, "step", pair)
     if overlay := comparison.closed_overlay(pair):
         reason = f"the {overlay} that held {was} is not open"
         return Finding("app", reason + _now_showing(pair), "screen", pair)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from qamem.domain.diagnosis.alignment import is_action, unchanged_pairs
 from qamem.domain.diagnosis.incidents import Incident, StepPair, page_at
+from qamem.domain.locators import from_stored
 from qamem.domain.matching.element_similarity import could_become, family
 from qamem.domain.matching.identity import (
     have_same_words,
@@ -13,7 +14,7 @@ from qamem.domain.matching.identity import (
     shared_signs,
     words_of,
 )
-from qamem.domain.matching.resolving import lacks_content
+from qamem.domain.matching.resolving import Resolver, lacks_content
 from qamem.domain.pages.layout import Layout, Position
 from qamem.domain.pages.tree import CONTROLS, ELISION, HAS_POPUP, Element, Node, listed_elements
 from qamem.domain.runs import FailedRequest, Run
@@ -140,6 +141,14 @@ def new_menu_opener(pair: StepPair) -> Position | None:
     known = [node for node in then.walk() if node.role in CONTROLS]
     openers = (place for place in Layout(now).places if place.node.attributes.get(HAS_POPUP))
     return next((p for p in openers if not any(_is_same(p.node, each) for each in known)), None)
+
+
+def came_late(pair: StepPair) -> bool:
+    """Whether the locator that found nothing does find its element in the page at the failure."""
+    locator, now = from_stored(pair.step.locator), pair.page_now
+    if locator is None or now is None:
+        return False
+    return len(Resolver(Layout(now), past_data=True).find(locator.parts) or ()) == 1
 
 
 def is_gone(pair: StepPair) -> bool:

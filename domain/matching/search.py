@@ -53,10 +53,12 @@ def candidates(
     old = remembered or (earlier.element(own) if earlier and own else _implied(broken))
     if old is None:
         return []
-    if earlier and own:
-        # A stored element has lost its neighbours that were data, and a stored page has not.
+    if earlier and own and old.name and len(page.layout.namesakes(own)) == 1:
+        # A stored element has lost its neighbours that were data, and a stored page has not. That
+        # must not let a text with the same words outweigh the one element with its role and name.
         stored = earlier.element(own)
         old = replace(old, neighbours=stored.neighbours, preceding=stored.preceding)
+    if earlier and own:
         matches = _with_earlier_page(old, own, earlier, page)
     else:
         matches = _from_memory_alone(old, page)

@@ -86,6 +86,12 @@ def test_another_screen_is_seen_through_a_shell_that_stays():
     assert 'heading "Not found"' in finding(then, now).reason
 
 
+def test_an_element_that_came_late_gets_no_other_locator():
+    late = cart(node("paragraph", "…"), node("button", "Pay"))
+    found = finding(late, late, locator="getByText('Pay')")
+    assert (found.blame, written(found)) == ("unknown", [])
+
+
 def test_a_dialog_that_did_not_open_is_the_cause():
     then = cart(node("dialog", "Payment", node("button", "Pay", id="pay")))
     assert "is not open" in finding(then, cart()).reason
