@@ -72,7 +72,7 @@ def test_each_locator_is_reported_for_what_it_is_and_a_probe_only_warns(live):
         assert unsure.startswith("Inconclusive: 1 missing") and "#in-menu" not in lines
 
     messages = [commit["message"] for commit in live.json("log")["commits"]]
-    assert sum(message.startswith("Verify") for message in messages) in (2, 3)
+    assert sum(message.startswith("Verify") for message in messages) == 2
     after = live.call("memory_get_selectors", limit=100)["selectors"]
     warned = {row["locator"] for row in after if row["warning"]}
     assert warned == {"locator('#gone')", "locator('.twice')", draft}
