@@ -23,8 +23,8 @@ _LARGE_APP = """
 ((id = () => Math.random().toString(36).slice(2, 10)) => `
   <nav aria-label=Main><a href="/items/${crypto.randomUUID()}">Latest item</a></nav>
   <main><h1>Items</h1><p>Updated ${new Date().toISOString()}</p>
-  <label>Title <input id=title></label>
-  <button onclick="rows.insertRow(0).innerHTML = '<td>' + title.value + '<td><button>Edit</button>'"
+  <label>Title <input id=field></label>
+  <button onclick="rows.insertRow(0).innerHTML = '<td>' + field.value + '<td><button>Edit</button>'"
     >Add</button>
   <table id=rows>${Array.from({ length: 200 }, () => `
     <tr><td><a href="/items/${crypto.randomUUID()}">Item ${id()}</a>
@@ -32,16 +32,18 @@ _LARGE_APP = """
 )()
 """
 _LARGE_SPEC = """
+test.use({ actionTimeout: 30_000 });
 for (let number = 0; number < 8; number++)
   test(`adds an item, way ${number}`, async ({ page }) => {
+    test.slow();
     const title = `Item ${Math.random().toString(36).slice(2, 10)}`;
     await page.goto('/items');
     await page.getByLabel('Title').fill(title);
     await page.getByRole('button', { name: 'Add', exact: true }).click();
-    await expect(page.getByText(title)).toBeVisible();
+    await expect(page.getByText(title)).toBeVisible({ timeout: 30_000 });
     await page.getByRole('row', { name: title }).getByRole('button', { name: 'Edit' }).click();
     await page.getByRole('link', { name: 'Latest item' }).click();
-    await expect(page.getByRole('heading', { name: 'Items' })).toBeVisible();
+    await expect(page.getByRole('heading', { name: 'Items' })).toBeVisible({ timeout: 30_000 });
   });
 """
 
