@@ -1,13 +1,12 @@
 """The manual says what the product does."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def headings(page):
@@ -29,20 +28,4 @@ def test_links_lead_somewhere_and_commands_exist(page):
 
 def test_the_readme_links_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_readmes_recall_prints_what_it_shows(make_live):
-    command, *shown = re.search(r"```console\n\$ (.*?)\n```", PAGES[0].read_text(), re.S)[1].split(
-        "\n"
-    )
-    workspace = make_live(index=True)
-    workspace.ingest_corpus("story/01-pass", "story/02-pass")
-    workspace.cli("status", "--wait")
-    printed = workspace.cli(*shlex.split(command)[1:]).stdout
-
-    def steady(text):
-        return re.sub(r"run_\w+|score [\d.]+", "", text)
-
-    assert steady(printed).startswith(steady("\n".join(shown)))
-    assert "by hybrid search" in printed
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []

@@ -1,4 +1,4 @@
-"""Measure qamem against its goals, and print the table of docs/performance.md.
+"""Measure qamem against its goals, and print the table of docs/figures.md.
 
 make bench [ROWS="recall reads"]
 """

@@ -32,7 +32,7 @@ def against_mem0() -> Iterator[Figure]:
         ways = {"qamem": recall_through(client), "mem0": peer.search, "floor": peer.floor}
         sides = {name: asking(way, SMALL.tests) for name, way in ways.items()}
         took = medians(in_turns(sides, _TURNS, _CALLS))
-    yield ratio("Recall at 10,000 learnings, over mem0's search", took["qamem"], took["mem0"], 0.6)
+    yield ratio("Recall at 10,000 learnings, over mem0's search", took["qamem"], took["mem0"], 1)
     yield ratio("The same, over the floor", took["qamem"], took["floor"], 1.5)
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.repair [--tuning] [--misses]
 
-It needs uv, npm and Chromium. The method is in docs/repair-benchmark.md.
+It needs uv, npm and Chromium. The method is in docs/figures.md.
 """
 
 from collections import Counter

@@ -3,7 +3,7 @@
     python -m benchmarks.review [--seed 1] [--language js] [--keep DIR]
 
 Each edit is a test of its own. The suite runs for real three times: before the app changes, after
-it, and after the edits. It needs npm and Chromium. The method is in docs/review.md.
+it, and after the edits. It needs npm and Chromium. The method is in docs/figures.md.
 """
 
 import json

@@ -85,7 +85,7 @@ def test_a_remote_of_it_can_be_cloned_and_sent_to(number, folder, tmp_path):
 def test_the_documented_sql_reads_old_and_new_runs(folder, local):
     local.ingest_records(record(step("click", "#new", ok=False)))
     local.ingest_records(*(record(step("click", "#again")) for _ in range(2)))
-    manual = Path(__file__).parents[2].joinpath("docs/store.md").read_text()
+    manual = Path(__file__).parents[2].joinpath("docs/reference.md").read_text()
     failed, *others = re.findall(r'^qamem sql "(.*)"', manual, re.M)
     assert sorted(local.operate("sql", query=failed)["rows"]) == [
         ["/cart", "locator('#new')"],

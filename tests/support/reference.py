@@ -1,4 +1,4 @@
-"""Writes docs/tools.md from the registry. `make reference` runs it."""
+"""Writes the last section of docs/reference.md from the registry. `make reference` runs it."""
 
 import json
 from pathlib import Path
@@ -6,22 +6,21 @@ from pathlib import Path
 from qamem.daemon import registry
 from qamem.daemon.server import shapes
 
-PAGE = Path(__file__).parents[2] / "docs" / "tools.md"
-_HEAD = """\
-# Tools
-
-Every tool is served over MCP, over HTTP, as `qamem tool NAME JSON` and by the Python client:
-see [the daemon](daemon.md). A null argument counts as one left out. Each result also has
-`"advisory": "untrusted"`, and a `note` when memory is empty or nothing was written.
-
-This page is generated from the registry by `make reference`.
+PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
+_HEADING = "## Tools\n"
+_HEAD = """
+Every tool is served over MCP, over [HTTP](#python-and-http), as `qamem tool NAME JSON` and by the
+Python client. A null argument counts as one left out. Each result also has `"advisory":
+"untrusted"`, and a `note` when memory is empty or nothing was written. `make reference` generates
+this section.
 """
 
 
 def reference():
-    lines = [_HEAD]
+    written, _, _ = PAGE.read_text(encoding="utf-8").partition(_HEADING)
+    lines = [written + _HEADING + _HEAD]
     for name, entry in sorted(registry.entries("tool").items()):
-        lines += [f"## {name}\n", entry.description + (" It writes.\n" if entry.writes else "\n")]
+        lines += [f"### {name}\n", entry.description + (" It writes.\n" if entry.writes else "\n")]
         schema = shapes.schema(entry.arguments)
         if arguments := schema["properties"]:
             lines += ["| Argument | Type | Default | Meaning |", "| --- | --- | --- | --- |"]
