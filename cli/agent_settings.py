@@ -26,7 +26,7 @@ _OUR_HOOK = re.compile(r"\bqamem hook \w+")
 _HOOK_SECONDS = 60
 
 
-class Host(NamedTuple):
+class AgentHost(NamedTuple):
     servers: str
     section: str
     hooks: str | None = None
@@ -36,7 +36,7 @@ class Host(NamedTuple):
 
 
 HOSTS = {
-    "claude": Host(
+    "claude": AgentHost(
         ".mcp.json", "mcpServers", ".claude/settings.json",
         {
             "SessionStart": None, "PostToolUse": "Bash", "PostToolUseFailure": "Bash",
@@ -44,13 +44,13 @@ HOSTS = {
         },
         root="$CLAUDE_PROJECT_DIR",
     ),
-    "cursor": Host(
+    "cursor": AgentHost(
         ".cursor/mcp.json", "mcpServers", ".cursor/hooks.json",
         {"sessionStart": None, "postToolUse": "Shell", "stop": None},
         workspace="${workspaceFolder}",
     ),
-    "vscode": Host(".vscode/mcp.json", "servers"),
-    "codex": Host(
+    "vscode": AgentHost(".vscode/mcp.json", "servers"),
+    "codex": AgentHost(
         ".codex/config.toml", "mcp_servers", ".codex/hooks.json",
         {"SessionStart": None, "PostToolUse": "Bash", "Stop": None},
         root="$(git rev-parse --show-toplevel 2>/dev/null || pwd)",
@@ -58,7 +58,7 @@ HOSTS = {
 }  # fmt: skip
 
 
-class Edit(NamedTuple):
+class SettingsEdit(NamedTuple):
     file: str
     what: str
 
@@ -67,30 +67,32 @@ class Edit(NamedTuple):
 _Rule = Callable[[Settings], Iterator[str]]
 
 
-def connect(checkout: Path, name: str) -> list[Edit]:
+def connect(checkout: Path, name: str) -> list[SettingsEdit]:
     return _applied(checkout, _connecting(checkout, name))
 
 
-def disconnect(checkout: Path, name: str) -> list[Edit]:
+def disconnect(checkout: Path, name: str) -> list[SettingsEdit]:
     return _applied(checkout, _disconnecting(checkout, name))
 
 
-def lost(checkout: Path, name: str) -> list[Edit] | None:
+def lost(checkout: Path, name: str) -> list[SettingsEdit] | None:
     """What `connect` would have to do again. None if there is no sign that it was ever run."""
     if not _planned(checkout, _disconnecting(checkout, name)):
         return None
     return _planned(checkout, _connecting(checkout, name))
 
 
-def _planned(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[Edit]:
-    edits: list[Edit] = []
+def _planned(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[SettingsEdit]:
+    edits: list[SettingsEdit] = []
     for file, rule in rules:
         with settings_files.refusing(checkout / file):
-            edits += (Edit(file, what) for what in rule(settings_files.read(checkout / file)))
+            edits += (
+                SettingsEdit(file, what) for what in rule(settings_files.read(checkout / file))
+            )
     return edits
 
 
-def _applied(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[Edit]:
+def _applied(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[SettingsEdit]:
     """Planned first, so that one file that is refused leaves all of them as they were."""
 
     def follow(rule: _Rule, settings: Settings) -> None:
@@ -144,7 +146,7 @@ def _set_words(server: Settings, words: list[str]) -> None:
         del server["args"]
 
 
-def _qamem(host: Host, *words: str, optional: bool = False) -> list[str]:
+def _qamem(host: AgentHost, *words: str, optional: bool = False) -> list[str]:
     own = ["qamem", *(("-C", host.workspace) if host.workspace else ()), *words]
     found = shutil.which("qamem")
     # An agent does not see an activated environment.

@@ -27,8 +27,6 @@ from qamem.domain.records import (
 )
 from qamem.domain.runs import Observation, Step, Transition
 
-# Fields that are worked out on reading, and so have no column.
-DERIVED_FIELDS = frozenset({"scope"})
 Kind = Literal["text", "integer", "boolean", "time", "times", "json"]
 
 

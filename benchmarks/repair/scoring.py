@@ -17,7 +17,7 @@ from qamem.domain.diagnosis.suggestions import Known, suggest
 from qamem.domain.locators import Locator, from_selector
 from qamem.domain.matching import candidates
 from qamem.domain.matching.resolving import Resolver
-from qamem.domain.matching.writing import Writer
+from qamem.domain.matching.writing import LocatorWriter
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node, PageView
 from qamem.domain.privacy.structure import Structure
@@ -108,7 +108,7 @@ def _by_name(case: Break) -> Locator | None:
         p for p in layout.places if name and p.words.casefold() == name and p.node.role != "text"
     ]
     named.sort(key=lambda place: place.node.role != case.element.role)
-    return Writer(layout).locator(named[0], case.locator) if named else None
+    return LocatorWriter(layout).locator(named[0], case.locator) if named else None
 
 
 def _as_stored(method: Callable[[Break], Locator | None]) -> Callable[[Break], Locator | None]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from qamem.cli import agent_settings, output, settings_files
-from qamem.cli.agent_settings import HOSTS, Edit
+from qamem.cli.agent_settings import HOSTS, SettingsEdit
 from qamem.cli.app import App, json_option, pass_app
 from qamem.client import CallError, Memory, injection, location
 
@@ -76,7 +76,7 @@ def _configure(memory: Memory, **settings: str | None) -> None:
     settings_files.edit(config, lambda old: old.update(settings))
 
 
-def _row(name: str, edits: list[Edit]) -> dict[str, object]:
+def _row(name: str, edits: list[SettingsEdit]) -> dict[str, object]:
     added = any(edit.what == "add the MCP server" for edit in edits)
     changes = [{"file": edit.file, "change": edit.what} for edit in edits]
     return {"name": name, "file": HOSTS[name].servers, "added": added, "changes": changes}

@@ -46,7 +46,7 @@ class RunCounts(Result):
     failed: int
 
 
-class Review(Result):
+class MemoryDiff(Result):
     start: End = field(name="from")
     end: End = field(name="to")
     backward: bool  # `to` is the older
@@ -65,7 +65,7 @@ class _Side(NamedTuple):
     moved: frozenset[str] = frozenset()
 
 
-def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEAD") -> Review:
+def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEAD") -> MemoryDiff:
     """Each ref is a hash, HEAD~n, a tag or a time. With no start, what `end` itself changed."""
     checkout = memory.checkout(root)
     checkout.watcher.flush()
@@ -94,7 +94,7 @@ def review(memory: Memory, root: Path, start: str | None = None, end: str = "HEA
         return _compared(_end(old), _end(new), span, before, after, edited, backward=backward)
 
 
-def review_branch(memory: Memory, root: Path, base: str | None) -> Review | None:
+def review_branch(memory: Memory, root: Path, base: str | None) -> MemoryDiff | None:
     """What the checkout believes, set against the commit where it left `base`.
 
     None if git knows no such branch, or if none is named and the checkout is on the main one.
@@ -128,7 +128,7 @@ def _compared(
     edited: set[str],
     *,
     backward: bool = False,
-) -> Review:
+) -> MemoryDiff:
     changes = [
         span.event(kind, before.get(each), after.get(each))
         for each in {*before, *after}
@@ -136,7 +136,7 @@ def _compared(
     ]
     changes.sort(key=_order)
     outcomes = [each.outcome for each in span.arrivals.values()]
-    return Review(
+    return MemoryDiff(
         start=start,
         end=end,
         backward=backward,

@@ -20,7 +20,7 @@ from msgspec import structs
 from qamem.daemon.evaluation.descriptions import DescribedSpec, DescribedStep, locator_of
 from qamem.domain.base import script_hash, sealed
 from qamem.domain.runs import Case, Observation, Scripts, Status
-from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.events import BrowserCall, Moment, Timeline
 from qamem.domain.timeline.interpreter import interpret
 from qamem.domain.times import DAY_MS, from_iso
 
@@ -61,7 +61,7 @@ def observations(spec: DescribedSpec) -> Iterator[Observation]:
 def _attempt(
     case: Case, lines: list[DescribedStep], phase: Phase, scripts: Scripts, at: int, attempt: int
 ) -> Observation:
-    calls = [Call("goto", True, Moment(0), Moment(0), target=_ORIGIN + lines[0].page)]
+    calls = [BrowserCall("goto", True, Moment(0), Moment(0), target=_ORIGIN + lines[0].page)]
     error = None
     for line in lines:
         call = _call(line, phase)
@@ -94,9 +94,9 @@ def _attempt(
     return sealed(structs.replace(observation, steps=(opening, *traced)))
 
 
-def _call(line: DescribedStep, phase: Phase) -> Call:
+def _call(line: DescribedStep, phase: Phase) -> BrowserCall:
     matcher = _MATCHERS.get(line.verb)
-    call = Call(
+    call = BrowserCall(
         action="expect" if matcher else _ACTIONS.get(line.verb, line.verb),
         ok=True,
         before=Moment(url=_ORIGIN + line.page),
@@ -115,7 +115,7 @@ def _call(line: DescribedStep, phase: Phase) -> Call:
     return call
 
 
-def _error(line: DescribedStep, call: Call, phase: Phase) -> str | None:
+def _error(line: DescribedStep, call: BrowserCall, phase: Phase) -> str | None:
     """In Playwright's words."""
     code = call.locator and call.locator.code
     waited = (

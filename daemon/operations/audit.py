@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from qamem.daemon.audit.diff import Review, review, review_branch
+from qamem.daemon.audit.diff import MemoryDiff, review, review_branch
 from qamem.daemon.audit.why import Story
 from qamem.daemon.audit.why import why as story_of
 from qamem.daemon.calls import Call
@@ -20,7 +20,7 @@ class DiffArguments(Arguments):
 
 
 @operation
-def diff(call: Call, arguments: DiffArguments) -> Review:
+def diff(call: Call, arguments: DiffArguments) -> MemoryDiff:
     """What changed between two commits, or on a git branch."""
     if arguments.base or (arguments.branch and arguments.start is None):
         if found := review_branch(call.memory, call.checkout, arguments.base):

@@ -157,9 +157,6 @@ class Memory:
         """Call this after each commit, on the thread that made it."""
         self._subscribers.append(callback)
 
-    def unsubscribe(self, callback: Callable[[], None]) -> None:
-        self._subscribers.remove(callback)
-
     def run_count(self) -> int:
         with self._whole_view() as view:
             return view.run_count()

@@ -28,7 +28,7 @@ _SHARE_SPENT_SEARCHING = 0.05
 _FREE_SECONDS = 0.1
 
 
-class Seen(msgspec.Struct):
+class LastSeen(msgspec.Struct):
     """Kept in a local file, so that an edit made while no daemon ran is noticed too."""
 
     progress: tuple[str, int] = ("", 0)  # through the runs: see `Removals`
@@ -44,7 +44,7 @@ class SpellingWatch:
     def __init__(self, root: Path) -> None:
         self.lock = threading.Lock()
         self.text = RepositoryText(root)
-        self.seen = Seen()
+        self.seen = LastSeen()
         self._file: Path | None = None
         self._search_again_at = 0.0
 
@@ -52,7 +52,7 @@ class SpellingWatch:
         if self._file is None:
             self._file = file
             try:
-                self.seen = msgspec.msgpack.decode(file.read_bytes(), type=Seen)
+                self.seen = msgspec.msgpack.decode(file.read_bytes(), type=LastSeen)
             except (OSError, ValueError):
                 log.debug("No earlier look at the app's files can be used")
 

@@ -40,7 +40,7 @@ class Impact(NamedTuple):
     files: list[str]
 
 
-class Change:
+class FileChange:
     """Of some files, against a commit. One that does not differ there counts as wholly changed."""
 
     def __init__(self, reader: Reader, paths: list[str], since: str | None) -> None:

@@ -9,7 +9,7 @@ from qamem.daemon.calls import Call
 from qamem.daemon.queries.trends import DAYS, FlakyTest, Trend, Trends
 from qamem.daemon.registry import Arguments, Limit, Result, described, tool
 from qamem.daemon.store.reader import Reader
-from qamem.daemon.suite.affected import Change, Test
+from qamem.daemon.suite.affected import FileChange, Test
 from qamem.domain.errors import InputError
 from qamem.domain.flows.goals import nearest
 from qamem.domain.times import iso
@@ -69,7 +69,7 @@ def memory_get_affected(call: Call, arguments: AffectedArguments) -> Affected:
     if not call.has_store:
         return Affected(arguments.paths or ["."], [], 0, 0, [])
     with call.memory.read(call.checkout) as reader:
-        change = Change(reader, arguments.paths, arguments.since)
+        change = FileChange(reader, arguments.paths, arguments.since)
         reasons, unknown, files = change.impact()
         every = [test for tests in change.tests.values() for test in tests]
         listed = (

@@ -11,7 +11,7 @@ from qamem.domain.diagnosis.proof import Objection, Surroundings, judge_step
 from qamem.domain.locators import Locator, from_stored
 from qamem.domain.matching import Candidate, candidates, resolve
 from qamem.domain.matching.identity import label_of
-from qamem.domain.matching.writing import Writer
+from qamem.domain.matching.writing import LocatorWriter
 from qamem.domain.pages.layout import Layout
 from qamem.domain.pages.tree import Element, Node
 from qamem.domain.runs import Step
@@ -138,7 +138,7 @@ def _advice_without_fix(finding: Finding, broken: Locator | None) -> str:
         return ""
     if finding.opener and now and broken:
         layout = Layout(now)
-        opener = Writer(layout).locator(layout.places[finding.opener.index], broken)
+        opener = LocatorWriter(layout).locator(layout.places[finding.opener.index], broken)
         step = f"{opener.code}.click()" if opener else "open the menu"
         return f"Keep the locator. If the element is in that menu, add a step before it: {step}."
     if finding.difference == "text":

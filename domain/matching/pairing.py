@@ -16,7 +16,7 @@ _TIE = 1.0
 _RIVALS = 5
 
 
-class Match(NamedTuple):
+class ElementMatch(NamedTuple):
     place: Position
     similarity: Similarity
 
@@ -32,10 +32,10 @@ class Page:
 
     def matches(
         self, old: Element, more: Callable[[Position], Iterable[Clue]] = lambda _: ()
-    ) -> list[Match]:
+    ) -> list[ElementMatch]:
         """The elements that are likelier to be `old` than it is to be gone, best first."""
         scored = (
-            Match(place, compare(old, self.element(place)).plus(more(place)))
+            ElementMatch(place, compare(old, self.element(place)).plus(more(place)))
             for place in self.places
             if could_become(old, place.node.role, place.node.tag)
         )
@@ -50,10 +50,10 @@ class Pairing:
         self._earlier, self._later = earlier, later
         self.context = PageContext(earlier.layout, later.layout)
 
-    def matches(self, own: Position, old: Element) -> list[Match]:
+    def matches(self, own: Position, old: Element) -> list[ElementMatch]:
         return self._later.matches(old, partial(self.context.clues, own))
 
-    def is_taken(self, match: Match, own: Position) -> bool:
+    def is_taken(self, match: ElementMatch, own: Position) -> bool:
         """Whether an element other than `own` explains the match as well."""
         new = self._later.element(match.place)
         claims = []

@@ -9,9 +9,9 @@ from qamem.domain.base import Value
 from qamem.domain.locators import By, EnterFrame, Locator, RawSelector, Role, Text, css
 from qamem.domain.matching.element_similarity import in_same_item, mentions, tokens
 from qamem.domain.matching.identity import sign_of_identity
-from qamem.domain.matching.pairing import GONE, Match, Page, Pairing
+from qamem.domain.matching.pairing import GONE, ElementMatch, Page, Pairing
 from qamem.domain.matching.resolving import Resolver
-from qamem.domain.matching.writing import Writer
+from qamem.domain.matching.writing import LocatorWriter
 from qamem.domain.pages.layout import Position
 from qamem.domain.pages.tree import ICON, Element, Node
 
@@ -64,7 +64,7 @@ def candidates(
         matches = _from_memory_alone(old, page)
     matches = [match for match in matches if _is_in_its_frame(match.place, broken, resolver)]
     total = 1 + sum(math.exp(match.similarity.odds - GONE) for match in matches)
-    writer = Writer(page.layout)
+    writer = LocatorWriter(page.layout)
     offered: list[Candidate] = []
     for match in matches[:_OFFERED]:
         score = math.exp(match.similarity.odds - GONE) / total
@@ -104,7 +104,9 @@ def _own_place(broken: Locator, remembered: Element | None, earlier: Page) -> Po
     return next((match.place for match in chain(unchanged, matches)), None)
 
 
-def _with_earlier_page(old: Element, own: Position, earlier: Page, page: Page) -> list[Match]:
+def _with_earlier_page(
+    old: Element, own: Position, earlier: Page, page: Page
+) -> list[ElementMatch]:
     pairing = Pairing(earlier, page)
     layout = earlier.layout
     in_a_row = pairing.context.is_repeated(own) or layout.shares_icon(own) or layout.row_label(own)
@@ -115,7 +117,7 @@ def _with_earlier_page(old: Element, own: Position, earlier: Page, page: Page) -
     ]
 
 
-def _from_memory_alone(old: Element, page: Page) -> list[Match]:
+def _from_memory_alone(old: Element, page: Page) -> list[ElementMatch]:
     return [
         match
         for match in page.matches(old)[:_CONSIDERED]
@@ -124,7 +126,7 @@ def _from_memory_alone(old: Element, page: Page) -> list[Match]:
     ]
 
 
-def _left_its_row(old: Element, match: Match, page: Page) -> bool:
+def _left_its_row(old: Element, match: ElementMatch, page: Page) -> bool:
     called = old.name or old.text or old.attributes.get(ICON)
     if not (old.item and called) or in_same_item(old, page.element(match.place)):
         return False

@@ -39,7 +39,7 @@ _NO_SCOPE = frozenset({"cell", "gridcell", "paragraph", "rowgroup"})
 _MAX_SCOPES, _MAX_LOCATORS = 8, 6
 
 
-class Writer:
+class LocatorWriter:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._resolver = Resolver(layout, past_data=True)

@@ -55,7 +55,7 @@ _NEVER = Moment()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Call:
+class BrowserCall:
     """One call of the test."""
 
     action: str  # JavaScript's name for it
@@ -116,7 +116,7 @@ class PageError(NamedTuple):
     uncaught: bool = True  # False: it was only logged to the console
 
 
-class Request(NamedTuple):
+class RequestFailure(NamedTuple):
     """One that failed. With no answer at all, its status is 0."""
 
     method: str
@@ -139,7 +139,7 @@ class Screens(Protocol):
 
 @dataclass(frozen=True)
 class Timeline:
-    calls: Sequence[Call]  # in the order in which they began
+    calls: Sequence[BrowserCall]  # in the order in which they began
     addresses: Addresses
     status: Status | None = None
     errors: Sequence[str] = ()  # those that the runner reported for the attempt
@@ -148,7 +148,7 @@ class Timeline:
     loads: Sequence[Loaded] = ()
     popups: Sequence[Opened] = ()
     page_errors: Sequence[PageError] = ()
-    requests: Sequence[Request] = ()
+    requests: Sequence[RequestFailure] = ()
     screens: Screens | None = None
 
     @cached_property

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from qamem.domain.pages.tree import PageView
 from qamem.domain.runs import Failure, Step
 from qamem.domain.timeline.error_text import parse_error
-from qamem.domain.timeline.events import ACTING, Call, Loaded, Moment, Timeline
+from qamem.domain.timeline.events import ACTING, BrowserCall, Loaded, Moment, Timeline
 from qamem.domain.timeline.failures import (
     call_named_in,
     classify,
@@ -31,21 +31,21 @@ _TIMED_OUT = "Test timeout of 0ms exceeded."
 _LOG = "Call log:"
 
 
-class Incident(NamedTuple):
+class FailingCall(NamedTuple):
     failure: Failure
     error: str
-    call: Call | None
+    call: BrowserCall | None
     view: PageView | None
     console: tuple[str, ...]
 
 
-def incidents_in(timeline: Timeline, steps: Mapping[Call, Step]) -> list[Incident]:
+def incidents_in(timeline: Timeline, steps: Mapping[BrowserCall, Step]) -> list[FailingCall]:
     """In the order in which they happened."""
     if timeline.status in ("passed", "skipped", "interrupted"):
         return []
     unclaimed = [call for call in steps if not call.ok]
     last = next((call for call in reversed(list(steps)) if call.part != "cleanup"), None)
-    raised: list[tuple[str, Call | None]] = []
+    raised: list[tuple[str, BrowserCall | None]] = []
     # From the end, as a soft check in a loop fails again and again with the same words.
     for error in reversed(_errors(timeline, last)[:_MOST_FAILURES]):
         call = _raiser(error, unclaimed, last)
@@ -55,14 +55,14 @@ def incidents_in(timeline: Timeline, steps: Mapping[Call, Step]) -> list[Inciden
     return [_incident(*pair, timeline, steps) for pair in _at_the_root(raised, unclaimed)]
 
 
-def own_failure(call: Call, step: Step, timeline: Timeline) -> Failure | None:
+def own_failure(call: BrowserCall, step: Step, timeline: Timeline) -> Failure | None:
     """What a call's own error says, whether or not the test went on."""
     if call.ok or not call.has_own_error:
         return None
     return _classified(printed_error(call), call, step, timeline)
 
 
-def printed_error(call: Call) -> str:
+def printed_error(call: BrowserCall) -> str:
     """As the runner would print it, put together from the browser's side if need be."""
     if call.error is not None:
         return call.error
@@ -75,7 +75,7 @@ def printed_error(call: Call) -> str:
     return "\n".join((headline, _LOG, *call.log))
 
 
-def _errors(timeline: Timeline, last: Call | None) -> list[str]:
+def _errors(timeline: Timeline, last: BrowserCall | None) -> list[str]:
     if errors := distinct_errors(timeline.errors):
         return errors
     if timeline.status is None:
@@ -85,11 +85,13 @@ def _errors(timeline: Timeline, last: Call | None) -> list[str]:
     return [_TIMED_OUT if timeline.status == "timedOut" else ""]
 
 
-def _raiser(error: str, failed: Sequence[Call], last: Call | None) -> Call | None:
+def _raiser(
+    error: str, failed: Sequence[BrowserCall], last: BrowserCall | None
+) -> BrowserCall | None:
     """Under `toPass`, it is the inner call."""
     locator, named = classify(error).locator, call_named_in(error)
 
-    def signs(call: Call) -> tuple[bool, bool, bool]:
+    def signs(call: BrowserCall) -> tuple[bool, bool, bool]:
         code = call.locator.code if call.locator else None
         same_locator = locator is not None and code == locator
         quoted = bool(call.error and call.error in error) or printed_error(call) == error
@@ -114,11 +116,11 @@ def _raiser(error: str, failed: Sequence[Call], last: Call | None) -> Call | Non
 
 
 def _at_the_root(
-    raised: list[tuple[str, Call | None]], unclaimed: Sequence[Call]
-) -> list[tuple[str, Call | None]]:
+    raised: list[tuple[str, BrowserCall | None]], unclaimed: Sequence[BrowserCall]
+) -> list[tuple[str, BrowserCall | None]]:
     """A call that waited for a locator handler which failed gives way to the handler's call."""
     claimed = [call for _, call in raised if call]
-    found: list[tuple[str, Call | None]] = []
+    found: list[tuple[str, BrowserCall | None]] = []
     for error, call in raised:
         inner = [
             other
@@ -136,15 +138,15 @@ def _at_the_root(
 
 
 def _incident(
-    error: str, call: Call | None, timeline: Timeline, steps: Mapping[Call, Step]
-) -> Incident:
+    error: str, call: BrowserCall | None, timeline: Timeline, steps: Mapping[BrowserCall, Step]
+) -> FailingCall:
     if call and call.log and _LOG not in error:
         error += "\n" + printed_error(call)
     calls = list(steps)
     index = calls.index(call) if call else None
     scene, until = _scene(call, calls)
     if scene is None:
-        return Incident(replace(classify(error), step=index), error, call, None, ())
+        return FailingCall(replace(classify(error), step=index), error, call, None, ())
     moments = _moments(timeline, scene, until)
     if scene is call:
         failure = _in_any_runners_words(error, call, steps[call], timeline)
@@ -160,10 +162,10 @@ def _incident(
     )
     console = tuple(_page_errors(timeline, scene, until, uncaught_only=False))
     view = next(filter(None, views), None)
-    return Incident(replace(failure, step=index), error, call, view, console)
+    return FailingCall(replace(failure, step=index), error, call, view, console)
 
 
-def _scene(call: Call | None, calls: list[Call]) -> tuple[Call | None, float]:
+def _scene(call: BrowserCall | None, calls: list[BrowserCall]) -> tuple[BrowserCall | None, float]:
     """The last call in a browser up to the failure, and when the test moved on."""
     if call and call.tab is not None:
         return call, call.after.at
@@ -174,11 +176,11 @@ def _scene(call: Call | None, calls: list[Call]) -> tuple[Call | None, float]:
     return next(earlier, None), next(later, math.inf)
 
 
-def _is_on_a_page(call: Call) -> bool:
+def _is_on_a_page(call: BrowserCall) -> bool:
     return call.tab is not None and call.action != "fetch"
 
 
-def _moments(timeline: Timeline, scene: Call, until: float) -> list[Moment]:
+def _moments(timeline: Timeline, scene: BrowserCall, until: float) -> list[Moment]:
     """Those of the document that the call's tab showed last, in order."""
     own = [scene.before, moment_of(scene), scene.after]
     others = [moment for tab, moment in timeline.seen if tab == scene.tab and moment.at <= until]
@@ -187,13 +189,13 @@ def _moments(timeline: Timeline, scene: Call, until: float) -> list[Moment]:
     return sorted(current, key=lambda moment: moment.at)
 
 
-def _address_after(scene: Call, moments: list[Moment], timeline: Timeline) -> str | None:
+def _address_after(scene: BrowserCall, moments: list[Moment], timeline: Timeline) -> str | None:
     if timeline.addresses == "watched":
         return next((moment.url for moment in reversed(moments) if moment.url), None)
     return scene.after.url or (None if scene.action in ACTING else scene.before.url)
 
 
-def _in_any_runners_words(error: str, call: Call, step: Step, timeline: Timeline) -> Failure:
+def _in_any_runners_words(error: str, call: BrowserCall, step: Step, timeline: Timeline) -> Failure:
     """Where the text is not Playwright's, the call still shows what kind of thing failed."""
     read = partial(_classified, call=call, step=step, timeline=timeline)
     failure = read(error)
@@ -206,7 +208,7 @@ def _in_any_runners_words(error: str, call: Call, step: Step, timeline: Timeline
 
 
 def _classified(
-    error: str, call: Call, step: Step, timeline: Timeline, until: float | None = None
+    error: str, call: BrowserCall, step: Step, timeline: Timeline, until: float | None = None
 ) -> Failure:
     until = call.after.at if until is None else until
     load = _load(timeline, call, until)
@@ -224,12 +226,14 @@ def _classified(
     return failure
 
 
-def _load(timeline: Timeline, call: Call, until: float) -> Loaded | None:
+def _load(timeline: Timeline, call: BrowserCall, until: float) -> Loaded | None:
     loads = (load for load in timeline.loads if load.tab == call.tab and load.at <= until)
     return max(loads, key=lambda load: load.at, default=None)
 
 
-def _page_errors(timeline: Timeline, call: Call, until: float, uncaught_only: bool) -> list[str]:
+def _page_errors(
+    timeline: Timeline, call: BrowserCall, until: float, uncaught_only: bool
+) -> list[str]:
     load = _load(timeline, call, until)
     return [
         error.message

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from qamem.domain.pages.names import page_name
 from qamem.domain.pages.tree import PageView
 from qamem.domain.runs import FailedRequest, Observation, Step
-from qamem.domain.timeline.events import TYPING, Call, Timeline
-from qamem.domain.timeline.failing_calls import Incident, incidents_in, own_failure
+from qamem.domain.timeline.events import TYPING, BrowserCall, Timeline
+from qamem.domain.timeline.failing_calls import FailingCall, incidents_in, own_failure
 from qamem.domain.timeline.page_tracking import literal, moment_of, with_addresses
 from qamem.domain.timeline.transitions import transitions_in
 from qamem.domain.timeline.verdicts import verdict
@@ -29,8 +29,8 @@ _MOST_REQUESTS = 20
 class Account(NamedTuple):
     observation: Observation
     views: dict[str, PageView]  # by the keys that the observation cites
-    calls: list[Call]  # one for each step
-    incidents: list[Incident]  # one for each failure
+    calls: list[BrowserCall]  # one for each step
+    incidents: list[FailingCall]  # one for each failure
 
 
 def interpret(attempt: Observation, timeline: Timeline) -> Account:
@@ -59,8 +59,8 @@ def interpret(attempt: Observation, timeline: Timeline) -> Account:
     return Account(observation, tour.views | scenes, list(steps), incidents)
 
 
-def _steps(timeline: Timeline) -> dict[Call, Step]:
-    steps: dict[Call, Step] = {}
+def _steps(timeline: Timeline) -> dict[BrowserCall, Step]:
+    steps: dict[BrowserCall, Step] = {}
     typed_into = set()
     for call in timeline.calls:
         if call.action in TYPING:
@@ -70,7 +70,7 @@ def _steps(timeline: Timeline) -> dict[Call, Step]:
     return steps
 
 
-def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
+def _step(call: BrowserCall, timeline: Timeline, expected: str | None) -> Step:
     place, timeout = call.stack[0] if call.stack else None, call.timeout_ms or 0
     # `waitForURL` reaches the browser as a wait for a navigation to its address.
     action = "waitForURL" if call.action == "waitForNavigation" and call.target else call.action
@@ -96,17 +96,17 @@ def _step(call: Call, timeline: Timeline, expected: str | None) -> Step:
     )
 
 
-def _request(call: Call, timeline: Timeline) -> str | None:
+def _request(call: BrowserCall, timeline: Timeline) -> str | None:
     path = timeline.page((call.target or "").partition("?")[0])
     return path and f"{call.argument or 'GET'} {path}"
 
 
-def _is_on_no_page(call: Call, timeline: Timeline) -> bool:
+def _is_on_no_page(call: BrowserCall, timeline: Timeline) -> bool:
     """A wait for an event spans other calls, so its page would be a matter of timing."""
     return call.action in _WAITS_FOR_EVENTS and timeline.addresses == "watched"
 
 
-def _expected(call: Call, timeline: Timeline, was_typed_into: bool) -> str | None:
+def _expected(call: BrowserCall, timeline: Timeline, was_typed_into: bool) -> str | None:
     """What a field holds is what the test typed, and is left out."""
     if call.matcher in ("toHaveValue", "toHaveValues"):
         return None
@@ -117,10 +117,10 @@ def _expected(call: Call, timeline: Timeline, was_typed_into: bool) -> str | Non
     return call.expected
 
 
-def _without_repeats(steps: Mapping[Call, Step]) -> dict[Call, Step]:
+def _without_repeats(steps: Mapping[BrowserCall, Step]) -> dict[BrowserCall, Step]:
     """Of what `toPass` and `expect.poll` repeat, the last try. Their number is mere timing."""
 
-    def slot(call: Call, step: Step) -> object:
+    def slot(call: BrowserCall, step: Step) -> object:
         same = call.retried_by, step.file, step.line, step.action, step.locator, step.matcher
         return same if call.retried_by else call
 
@@ -128,7 +128,7 @@ def _without_repeats(steps: Mapping[Call, Step]) -> dict[Call, Step]:
     return {call: step for call, step in steps.items() if last[slot(call, step)] is call}
 
 
-def _failed_requests(timeline: Timeline, incidents: list[Incident]) -> tuple[FailedRequest, ...]:
+def _failed_requests(timeline: Timeline, incidents: list[FailingCall]) -> tuple[FailedRequest, ...]:
     """Those after the test had failed can have caused nothing."""
     ends = [each.call.after.at for each in incidents if each.call and each.call.part != "cleanup"]
     named = {

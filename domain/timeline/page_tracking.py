@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from qamem.domain.pages.names import page_name
-from qamem.domain.timeline.events import ACTING, NAVIGATING, Call, Moment, Timeline
+from qamem.domain.timeline.events import ACTING, NAVIGATING, BrowserCall, Moment, Timeline
 
 _PATTERN = re.compile(r"/.*/[dgimsuvy]*|.*[*{].*", re.S)
 
 
-def moment_of(call: Call) -> Moment:
+def moment_of(call: BrowserCall) -> Moment:
     """When the call did its work. It has no address if the evidence leaves two possible."""
     before, after = call.before, call.after
     if call.found and (call.ok or call.action in ACTING):
@@ -41,8 +41,8 @@ def with_addresses(timeline: Timeline) -> Timeline:
     return timeline
 
 
-def _with_arrivals(calls: Sequence[Call]) -> list[Call]:
-    def arrival(call: Call, following: Call | None) -> str | None:
+def _with_arrivals(calls: Sequence[BrowserCall]) -> list[BrowserCall]:
+    def arrival(call: BrowserCall, following: BrowserCall | None) -> str | None:
         # A goto may have been redirected, which the next call's address would show.
         if call.action == "goto" and following and following.before.url:
             return None
@@ -54,7 +54,7 @@ def _with_arrivals(calls: Sequence[Call]) -> list[Call]:
     ]
 
 
-def _followed(calls: Sequence[Call]) -> list[Call]:
+def _followed(calls: Sequence[BrowserCall]) -> list[BrowserCall]:
     """An address holds from the call that names it until the next call that may navigate."""
     placed = list(calls)
     # For each tab: the calls since it last may have navigated, and its address.
@@ -80,7 +80,7 @@ def _followed(calls: Sequence[Call]) -> list[Call]:
     return placed
 
 
-def _named_by(call: Call) -> str | None:
+def _named_by(call: BrowserCall) -> str | None:
     """A redirect of a goto is not logged. A site's root often redirects, so it names no page."""
     asked = call.target if call.ok and call.action == "goto" else None
     return (
@@ -88,17 +88,19 @@ def _named_by(call: Call) -> str | None:
     )
 
 
-def _confirmed(call: Call) -> str | None:
+def _confirmed(call: BrowserCall) -> str | None:
     passed = call.ok and call.matcher == "toHaveURL" and not call.negated
     return literal(call.expected) if passed else None
 
 
-def _waits_for_address(call: Call) -> bool:
+def _waits_for_address(call: BrowserCall) -> bool:
     """A test that waits for an address expects it to have changed."""
     return call.action in ("waitForURL", "waitForNavigation") or call.matcher == "toHaveURL"
 
 
-def _placed(call: Call, url: str | None, arrival: str | None, found: Moment | None = None) -> Call:
+def _placed(
+    call: BrowserCall, url: str | None, arrival: str | None, found: Moment | None = None
+) -> BrowserCall:
     before, after = call.before._replace(url=url), call.after._replace(url=arrival)
     return replace(call, before=before, after=after, found=found, page_changed_first=False)
 

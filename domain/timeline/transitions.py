@@ -16,7 +16,7 @@ from qamem.domain.timeline.events import (
     NAVIGATING,
     TRIGGERS,
     TYPING,
-    Call,
+    BrowserCall,
     Moment,
     Timeline,
 )
@@ -31,18 +31,18 @@ class _Stop(NamedTuple):
 @dataclass
 class _Leg:
     tab: str
-    cause: Call | None  # None: the tab has just opened
+    cause: BrowserCall | None  # None: the tab has just opened
     seen: list[Moment] = field(default_factory=list)
     used: set[str | None] = field(default_factory=set)  # pages on which a locator held
 
 
-def transitions_in(timeline: Timeline, steps: Mapping[Call, Step]) -> tuple[Transition, ...]:
+def transitions_in(timeline: Timeline, steps: Mapping[BrowserCall, Step]) -> tuple[Transition, ...]:
     found = (way for leg in _legs(timeline, steps) for way in _ways(leg, timeline, steps))
     return tuple(dict.fromkeys(way for way in found if way.source != way.target))
 
 
-def _legs(timeline: Timeline, steps: Mapping[Call, Step]) -> list[_Leg]:
-    happenings: list[tuple[float, str, Moment | Call]] = []
+def _legs(timeline: Timeline, steps: Mapping[BrowserCall, Step]) -> list[_Leg]:
+    happenings: list[tuple[float, str, Moment | BrowserCall]] = []
     for call in steps:
         if call.tab is not None:
             moment = moment_of(call)
@@ -66,7 +66,7 @@ def _legs(timeline: Timeline, steps: Mapping[Call, Step]) -> list[_Leg]:
     return legs
 
 
-def _ways(leg: _Leg, timeline: Timeline, steps: Mapping[Call, Step]) -> Iterator[Transition]:
+def _ways(leg: _Leg, timeline: Timeline, steps: Mapping[BrowserCall, Step]) -> Iterator[Transition]:
     cause = leg.cause
     if cause and (cause.action in HISTORY or not cause.ok):
         return
@@ -89,7 +89,7 @@ def _stops(leg: _Leg, source: str | None, timeline: Timeline) -> list[_Stop]:
 
 
 def _first_way(
-    leg: _Leg, stop: _Stop, timeline: Timeline, steps: Mapping[Call, Step]
+    leg: _Leg, stop: _Stop, timeline: Timeline, steps: Mapping[BrowserCall, Step]
 ) -> Transition | None:
     cause = leg.cause or _opener(leg.tab, timeline)
     if cause is None:
@@ -102,7 +102,7 @@ def _first_way(
     return Transition(step.page, stop.page, kind, via) if step.page and kind else None
 
 
-def _opener(tab: str, timeline: Timeline) -> Call | None:
+def _opener(tab: str, timeline: Timeline) -> BrowserCall | None:
     """The last call that could have opened a popup."""
     calls = (
         call
@@ -114,7 +114,7 @@ def _opener(tab: str, timeline: Timeline) -> Call | None:
     return next(calls, None)
 
 
-def _kind(cause: Call, arrival: Moment, timeline: Timeline) -> TransitionKind | None:
+def _kind(cause: BrowserCall, arrival: Moment, timeline: Timeline) -> TransitionKind | None:
     """None if the evidence does not tell."""
     left = moment_of(cause)
     if (left.url or "").partition("#")[0] == (arrival.url or "").partition("#")[0]:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from qamem.domain.base import digest
 from qamem.domain.pages.tree import Element, PageView, listed_elements
 from qamem.domain.runs import Step, Visit
-from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.events import BrowserCall, Moment, Timeline
 from qamem.domain.timeline.page_tracking import moment_of
 
 _ELEMENTS_PER_RUN = 200
@@ -23,16 +23,16 @@ _VIEWS_PER_RUN = 24
 
 class _State(NamedTuple):
     moment: Moment
-    call: Call | None = None  # the one that did its work then
+    call: BrowserCall | None = None  # the one that did its work then
 
 
 class Tour(NamedTuple):
     visits: tuple[Visit, ...]
-    elements: dict[Call, Element]
+    elements: dict[BrowserCall, Element]
     views: dict[str, PageView]  # by the keys that the visits cite
 
 
-def tour_of(timeline: Timeline, steps: Mapping[Call, Step]) -> Tour:
+def tour_of(timeline: Timeline, steps: Mapping[BrowserCall, Step]) -> Tour:
     """A page at a time, since its elements and its views are built from the same snapshots."""
     states = _states_by_page(timeline, steps)
     resolved = _resolved_by_page(steps)
@@ -62,7 +62,9 @@ def view_at(timeline: Timeline, moment: Moment, page: str, whole: bool) -> PageV
     return replace(view, page=page) if view else None
 
 
-def _states_by_page(timeline: Timeline, steps: Mapping[Call, Step]) -> dict[str, list[_State]]:
+def _states_by_page(
+    timeline: Timeline, steps: Mapping[BrowserCall, Step]
+) -> dict[str, list[_State]]:
     states: dict[str, list[_State]] = {}
     for call, step in steps.items():
         if step.page:
@@ -75,7 +77,9 @@ def _states_by_page(timeline: Timeline, steps: Mapping[Call, Step]) -> dict[str,
     return {page: sorted(seen, key=lambda state: state.moment.at) for page, seen in states.items()}
 
 
-def _resolved_by_page(steps: Mapping[Call, Step]) -> defaultdict[str | None, list[Call]]:
+def _resolved_by_page(
+    steps: Mapping[BrowserCall, Step],
+) -> defaultdict[str | None, list[BrowserCall]]:
     resolved = [
         call
         for call, step in steps.items()
@@ -87,13 +91,17 @@ def _resolved_by_page(steps: Mapping[Call, Step]) -> defaultdict[str | None, lis
     return by_page
 
 
-def _elements(timeline: Timeline, calls: list[Call]) -> dict[Call, Element]:
+def _elements(timeline: Timeline, calls: list[BrowserCall]) -> dict[BrowserCall, Element]:
     screens = timeline.screens
     return {call: found for call in calls if screens and (found := screens.element(call.element))}
 
 
 def _views(
-    timeline: Timeline, page: str, states: list[_State], elements: Mapping[Call, Element], most: int
+    timeline: Timeline,
+    page: str,
+    states: list[_State],
+    elements: Mapping[BrowserCall, Element],
+    most: int,
 ) -> list[PageView]:
     chosen: list[PageView] = []
     shown: set[tuple[str, str]] = set()

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code
 from qamem.domain.runs import Case, StackFrame, Status
-from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.events import BrowserCall, Moment, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.text import shaped, whole_letters
 from qamem.evidence.readers.draft import Draft
@@ -93,7 +93,7 @@ class _Attempt:
     case: Case
     begun: _Result
     attachments: list[Attachment] = field(default_factory=list)
-    calls: dict[str, Call] = field(default_factory=dict)
+    calls: dict[str, BrowserCall] = field(default_factory=dict)
     values: dict[str, str] = field(default_factory=dict)
 
 
@@ -198,7 +198,7 @@ class _Replay:
         self.draft.add(replace(reported, source="blob", scripts=scripts), timeline, attempt.values)
 
 
-def _call(step: _Step, config: Config) -> Call | None:
+def _call(step: _Step, config: Config) -> BrowserCall | None:
     """The call as it stands until it ends: unsuccessful. None if the step does not say enough."""
     given = step.params or {}
     code, url, expected = given.get("locator"), given.get("url"), given.get("expected")
@@ -209,7 +209,7 @@ def _call(step: _Step, config: Config) -> Call | None:
         return None
     place = step.location
     is_plain = isinstance(expected, str | int) and (code or step.title.endswith('URL"'))
-    return Call(
+    return BrowserCall(
         action=action,
         ok=False,
         before=Moment(),

@@ -90,7 +90,7 @@ class Parameters(Shape):
     expected_value: Any = None
 
 
-class Check(NamedTuple):
+class CheckCall(NamedTuple):
     matcher: str | None = None
     negated: bool = False
     expected: str | None = None  # for a wait, the state; for an action, whether it was forced
@@ -137,18 +137,18 @@ def argument_of(action: str, params: Parameters, query_keys: Iterable[str]) -> s
     return None
 
 
-def check_of(action: str, name: str, params: Parameters) -> Check:
+def check_of(action: str, name: str, params: Parameters) -> CheckCall:
     """`name` is the call's title, which is all that a check outside the browser has."""
     if action != "expect":
         is_state = params.state in _WAIT_STATES and "wait" in action
-        return Check(expected=params.state if is_state else "forced" if params.force else None)
+        return CheckCall(expected=params.state if is_state else "forced" if params.force else None)
     if params.expression:
         return _in_the_browser(params)
     found = _EXPECT_TITLE.match(name)  # a custom message takes the matcher's place
-    return Check(found[3], bool(found[1] or found[2])) if found else Check("unnamed")
+    return CheckCall(found[3], bool(found[1] or found[2])) if found else CheckCall("unnamed")
 
 
-def _in_the_browser(params: Parameters) -> Check:
+def _in_the_browser(params: Parameters) -> CheckCall:
     expression = params.expression.removesuffix(".array")
     usual = javascript_name(expression.replace(".", "_"))
     matcher, opposite = _MATCHERS.get(expression, (usual, False))
@@ -156,7 +156,7 @@ def _in_the_browser(params: Parameters) -> Check:
         matcher = "toContainText"
     if matcher == "toBeChecked":  # with `{ checked: false }`
         opposite |= "{'k': 'checked', 'v': {'b': False}}" in str(params.expected_value)
-    return Check(matcher, params.is_not != opposite, _expected(params))
+    return CheckCall(matcher, params.is_not != opposite, _expected(params))
 
 
 def _expected(params: Parameters) -> str | None:

@@ -15,7 +15,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.locators import Locator, from_code, from_selector
 from qamem.domain.runs import Case, Observation, StackFrame, Status
 from qamem.domain.timeline.error_text import javascript_name
-from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.events import BrowserCall, Moment, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.paths import normal
 from qamem.evidence.files.text import json_at, line_of, moment, shaped, whole_letters
@@ -141,11 +141,11 @@ def _add(record: _Record, draft: Draft) -> None:
     draft.add(attempt, Timeline(calls, "stated", record.status, [record.error or ""]), values)
 
 
-def _call(step: _Step, index: int) -> Call:
+def _call(step: _Step, index: int) -> BrowserCall:
     locator = _locator(step, f"steps[{index}]")
     action = javascript_name(step.action.rpartition(".")[2])
     matcher = re.fullmatch(r"(not[._])?(.+)", step.matcher or "")
-    return Call(
+    return BrowserCall(
         action=action,
         ok=step.ok,
         before=Moment(index, None if action == "goto" else step.url),

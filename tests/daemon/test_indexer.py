@@ -48,8 +48,8 @@ def test_the_first_recall_of_a_cold_daemon_is_hybrid(make_live):
     assert piped.stdout == shown
 
 
-def test_an_ingest_is_visible_even_while_the_mirror_has_not_heard_of_it(private):
-    private.memory.unsubscribe(private.memory.indexer.wake)
+def test_an_ingest_is_visible_even_while_the_mirror_has_not_heard_of_it(private, monkeypatch):
+    monkeypatch.setattr(private.memory, "_subscribers", [])
     learn(private, "#coupon")
     assert ask(private, "coupon") == ([COUPON], "hybrid", [])
     assert private.memory.indexer.status().pending == 1

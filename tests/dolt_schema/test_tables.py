@@ -5,12 +5,13 @@ from msgspec import inspect
 from msgspec.structs import replace
 
 from qamem.dolt_schema.rows import check_fit
-from qamem.dolt_schema.tables import DERIVED_FIELDS, RECORD_TABLES, STEPS, TABLE_OF
+from qamem.dolt_schema.tables import RECORD_TABLES, STEPS, TABLE_OF
 from qamem.domain import records, runs
 from qamem.domain.base import Dated, Record
 from qamem.domain.errors import InputError
 from qamem.domain.pages import tree
 from tests.support.sealed import observation
+from tests.support.strategies import DERIVED_FIELDS
 
 TABLES = [*RECORD_TABLES, STEPS]
 

@@ -3,10 +3,12 @@
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from qamem.dolt_schema.tables import DERIVED_FIELDS, RECORD_TABLES
+from qamem.dolt_schema.tables import RECORD_TABLES
 from qamem.domain.base import sealed
 from qamem.domain.times import from_iso
 
+# Fields that are worked out on reading, and so have no column.
+DERIVED_FIELDS = frozenset({"scope"})
 _AWKWARD = [
     "",
     "\0",

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from qamem.daemon.audit.diff import Review, review, review_branch
+from qamem.daemon.audit.diff import MemoryDiff, review, review_branch
 from qamem.daemon.calls import Call
 from qamem.daemon.operations.history import Log, LogArguments, log
 from qamem.daemon.registry import Arguments, Result
@@ -32,7 +32,7 @@ class ChangesQuery(Arguments):
 
 
 class Changes(Result):
-    review: Review | None  # None: the checkout is on no branch of its own
+    review: MemoryDiff | None  # None: the checkout is on no branch of its own
     since: str | None = None  # the times that were asked for, if the ends are times
     until: str | None = None
     swapped: bool = False  # the ends were given the later first

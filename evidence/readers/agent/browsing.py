@@ -20,7 +20,7 @@ from qamem.domain.pages.names import is_loopback, origin_of, page_name
 from qamem.domain.pages.tree import Element, Node, PageView
 from qamem.domain.privacy.trees import is_a_records_link
 from qamem.domain.runs import BROWSING, Observation
-from qamem.domain.timeline.events import Call, Moment, Timeline
+from qamem.domain.timeline.events import BrowserCall, Moment, Timeline
 from qamem.evidence.page_tree import read_role_yaml
 from qamem.evidence.readers.agent import replies
 from qamem.evidence.readers.agent.replies import Exchange, Reply, Statement, Target
@@ -53,7 +53,7 @@ class Browsing:
         self._clock = 0
         self._origins: dict[str, None] = {}
         self._values: dict[str, str] = {}
-        self._calls: list[Call] = []
+        self._calls: list[BrowserCall] = []
         self._began = 0
 
     def __len__(self) -> int:
@@ -74,7 +74,7 @@ class Browsing:
         if reply.missed:
             action, tab = camel_case(exchange.verb), str(self._tab)
             self._calls.append(
-                Call(action, False, before, self._now(), tab=tab, locator=reply.missed)
+                BrowserCall(action, False, before, self._now(), tab=tab, locator=reply.missed)
             )
         elif reply.statements:
             self._act(reply.statements, targets, before)
@@ -82,7 +82,7 @@ class Browsing:
             self._tab += 1  # what follows was not caused by the last action
         if not reply.statements and reply.snapshot and self.url:
             now = self._now()
-            self._calls.append(Call("ariaSnapshot", True, now, now, tab=str(self._tab)))
+            self._calls.append(BrowserCall("ariaSnapshot", True, now, now, tab=str(self._tab)))
         self._has_looked |= exchange.verb in replies.LOOKING
         return turn
 
@@ -107,7 +107,7 @@ class Browsing:
             is_kept = moment.snapshot and url and (url.startswith(_APP) or not origins)
             return Moment(moment.at, url, (moment.snapshot, url) if is_kept else None)
 
-        def on_the_app(call: Call) -> Call:
+        def on_the_app(call: BrowserCall) -> BrowserCall:
             before, after = placed(call.before), placed(call.after)
             if call.ok and _had_moved(call.locator, before, after):
                 before = Moment(before.at)
@@ -149,7 +149,7 @@ class Browsing:
             target = targets[index] if is_paired else targets[0] if len(targets) == 1 else None
             start, end = (before._replace(at=self._now().at) for _ in range(2))
             self._calls.append(
-                Call(
+                BrowserCall(
                     statement.action,
                     True,
                     start,

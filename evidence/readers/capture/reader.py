@@ -15,12 +15,12 @@ from qamem.domain.errors import InputError
 from qamem.domain.pages.tree import Element, PageView
 from qamem.domain.runs import Case, Observation, StackFrame
 from qamem.domain.timeline.events import (
-    Call,
+    BrowserCall,
     Loaded,
     Moment,
     Opened,
     PageError,
-    Request,
+    RequestFailure,
     Seen,
     Timeline,
 )
@@ -85,7 +85,7 @@ def _timeline(capture: shapes.Capture) -> Timeline:
         loads=tabs.loads,
         popups=tabs.popups,
         page_errors=tabs.errors,
-        requests=[Request(*request) for request in capture.failed_requests],
+        requests=[RequestFailure(*request) for request in capture.failed_requests],
         screens=_Screens(capture.views),
     )
 
@@ -144,14 +144,14 @@ def _latest(moments: list[Moment], at: float) -> Moment:
     return moments[known - 1] if known else Moment()
 
 
-def _call(event: shapes.Called, tabs: _Tabs) -> Call:
+def _call(event: shapes.Called, tabs: _Tabs) -> BrowserCall:
     action = action_of(event.method, event.title, event.api_name, event)
     check = check_of(action, event.api_name or event.title, event)
     found_at = event.found_at or (event.at if event.element else None)
     found = tabs.moment(event, found_at) if found_at else None
     said, _, log = (event.error or "").partition("\nCall log:")
     frames = event.stack or ([(event.file, event.line or 0, "")] if event.file else [])
-    return Call(
+    return BrowserCall(
         action=action,
         ok=event.ok,
         before=Moment(event.at, event.url),

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from qamem.client.capture.rules import RULES
 from qamem.domain.runs import Part, StackFrame
-from qamem.domain.timeline.events import NAVIGATING, TYPING, Call, Moment
+from qamem.domain.timeline.events import NAVIGATING, TYPING, BrowserCall, Moment
 from qamem.evidence.files.paths import is_library
 from qamem.evidence.readers.protocol import Parameters, action_of, argument_of, check_of, locator_of
 from qamem.evidence.readers.trace import events, versions
@@ -90,7 +90,7 @@ def typed_values(calls: list[TracedCall]) -> Iterator[tuple[str, str]]:
         yield from ((value, into) for value in values if isinstance(value, str))
 
 
-def as_events(recording: Recording, calls: list[TracedCall]) -> list[Call]:
+def as_events(recording: Recording, calls: list[TracedCall]) -> list[BrowserCall]:
     tabs = {call.span.tab for call in calls if call.span.tab} | set(recording.tabs)
     # With no snapshots a call may not name its tab.
     only_tab = None if len(tabs) > 1 else next(iter(tabs), "the only one")
@@ -135,7 +135,7 @@ def _step_of(call: Span, candidates: list[Span]) -> Span | None:
 
 def _event(
     call: TracedCall, recording: Recording, only_tab: str | None, intercepted: list[Span]
-) -> Call:
+) -> BrowserCall:
     span, params = call.span, call.params
     check = check_of(call.action, versions.name_of(span.before), params)
     around = list(_steps_around(call.step, recording))
@@ -144,7 +144,7 @@ def _event(
     hook = _HOOKS.get(versions.name_of(around[-1])) if around else None
     before, found, after = _moments(call)
     failed = span.after is not None and not call.ok
-    return Call(
+    return BrowserCall(
         action=call.action,
         ok=call.ok,
         before=before,

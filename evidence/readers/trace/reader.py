@@ -9,7 +9,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.pages.tree import Element, PageView
 from qamem.domain.runs import Observation
 from qamem.domain.scripts.unreached import failed_step, unreached_after
-from qamem.domain.timeline.events import Call, Loaded, Timeline
+from qamem.domain.timeline.events import BrowserCall, Loaded, Timeline
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import Archive
 from qamem.evidence.page_tree import Snapshots
@@ -77,7 +77,7 @@ def read_trace(archive: Archive, folder: str = "") -> Draft:
 
 
 def _timeline(
-    recording: Recording, calls: list[Call], sources: Sources, screens: "_Screens"
+    recording: Recording, calls: list[BrowserCall], sources: Sources, screens: "_Screens"
 ) -> Timeline:
     status, errors = ending_of(recording, calls, sources)
     bases = (context.options.get("baseURL") for context in recording.contexts)
@@ -104,7 +104,7 @@ def _viewport(recording: Recording) -> str | None:
     return None
 
 
-def _loads(recording: Recording, calls: Sequence[Call]) -> list[Loaded]:
+def _loads(recording: Recording, calls: Sequence[BrowserCall]) -> list[Loaded]:
     documents = recording.documents
     if tabs := {frame: tab for tab, frame in recording.main_frames.items()}:
         return [Loaded(d.time, tabs[d.frame], d.status) for d in documents if d.frame in tabs]

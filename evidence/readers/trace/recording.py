@@ -13,7 +13,7 @@ import msgspec
 
 from qamem.client.capture.rules import RULES
 from qamem.domain.errors import InputError
-from qamem.domain.timeline.events import Moment, Opened, PageError, Request
+from qamem.domain.timeline.events import Moment, Opened, PageError, RequestFailure
 from qamem.evidence.files import limits
 from qamem.evidence.files.archive import Archive
 from qamem.evidence.readers.protocol import Parameters, preconditions_in
@@ -71,7 +71,7 @@ class Recording:
     main_frames: dict[str, str] = field(default_factory=dict)  # by tab
     documents: deque[Document] = field(default_factory=lambda: deque(maxlen=_DOCUMENTS))
     page_errors: list[PageError] = field(default_factory=list)
-    failed_requests: list[Request] = field(default_factory=list)
+    failed_requests: list[RequestFailure] = field(default_factory=list)
     preconditions: list[str] = field(default_factory=list)
     mocks: list[str] = field(default_factory=list)
     sent: dict[str, str] = field(default_factory=dict)  # by the test, each with its key
@@ -187,7 +187,7 @@ class _Reader:
         request, response = exchange.request, exchange.response
         has_failed = response.failure_text and not _CALLED_OFF.search(response.failure_text)
         if response.status >= 400 or has_failed:
-            failed = Request(
+            failed = RequestFailure(
                 request.method[:20], request.url, min(max(response.status, 0), 999), exchange.time
             )
             self.recording.failed_requests.append(failed)

@@ -7,7 +7,7 @@ Where the trace cannot tell, the status is None and a report has to supply it.
 from collections.abc import Sequence
 
 from qamem.domain.runs import Status
-from qamem.domain.timeline.events import Call
+from qamem.domain.timeline.events import BrowserCall
 from qamem.domain.timeline.failing_calls import printed_error
 from qamem.domain.timeline.failures import first_error, is_interruption, is_test_timeout
 from qamem.evidence.readers.trace.identity import after_hooks
@@ -22,7 +22,7 @@ def annotations_of(recording: Recording) -> set[str] | None:
 
 
 def ending_of(
-    recording: Recording, calls: Sequence[Call], sources: Sources
+    recording: Recording, calls: Sequence[BrowserCall], sources: Sources
 ) -> tuple[Status | None, list[str]]:
     """The status, and the errors that the attempt ended with."""
     if errors := recording.errors:
@@ -41,7 +41,9 @@ def ending_of(
     return "failed" if proven else None, [error]
 
 
-def _clean_status(recording: Recording, last: Call | None, sources: Sources) -> Status | None:
+def _clean_status(
+    recording: Recording, last: BrowserCall | None, sources: Sources
+) -> Status | None:
     annotations = annotations_of(recording)
     if annotations and annotations & {"skip", "fixme"}:
         return "skipped"
