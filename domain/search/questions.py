@@ -30,7 +30,7 @@ MOST_CHARACTERS = 2000
 _MOST_TERMS, _MOST_HANDLES = 24, 4
 _FRAMING_WEIGHT, _AROUND_WEIGHT, _ROLE_WEIGHT, _JOINED_WEIGHT = 0.2, 0.4, 0.5, 0.6
 _BORROWED_COST, _BORROWED_SPARED = 0.4, 0.8
-_TELLING = 0.25  # of the weightiest word
+_TELLING = 0.6  # of the weightiest word
 _WEIGHED = 300
 _LEAST_COVERAGE, _LEAST_COVERAGE_WITH_VECTORS = 0.15, 0.5
 
@@ -177,14 +177,14 @@ class Question(Value, frozen=True):
         return Wording(weights, rarity, named)
 
     def stressed(self, rarity: Rarity) -> str:
-        """What is embedded. A model weighs all words alike, so the telling ones come twice."""
+        """What is embedded. A model weighs all words alike, so the telling ones also lead it."""
 
         def weight(word: str) -> float:
             return next((rarity.of(t) * self._importance(t) for t in terms_of_name(word)), 0)
 
         weights = [(word, weight(word)) for word in self.plain_words.split()]
         least = _TELLING * max((each for _, each in weights), default=0)
-        return f"{self.plain_words}, {' '.join(word for word, each in weights if each > least)}"
+        return f"{' '.join(word for word, each in weights if each > least)}: {self.plain_words}"
 
     def _importance(self, term: str) -> float:
         if term in FRAMING:
