@@ -73,11 +73,7 @@ class Memory:
             checkout.watcher.flush()
         commit = None if as_of is None else self.store.resolve(as_of)
         with ExitStack() as reading:
-            try:
-                now = reading.enter_context(self.rollups.read())
-            except StoreError:  # a rebuild may have begun this instant
-                self._mend_rollups()
-                now = reading.enter_context(self.rollups.read())
+            now = reading.enter_context(self._whole_view())
             now = checkout.lines.scoped(now)
             view = now if commit is None else now.at(commit)
             if view is not None:
@@ -216,10 +212,17 @@ class Memory:
                 writer.see_scripts(checkout.name, new)
         return seen | new
 
-    def _whole_view(self) -> AbstractContextManager[View]:
+    @contextmanager
+    def _whole_view(self) -> Iterator[View]:
         """The rollups as they are for no checkout in particular."""
         self._mend_rollups()
-        return self.rollups.read()
+        with ExitStack() as reading:
+            try:
+                view = reading.enter_context(self.rollups.read())
+            except StoreError:  # a rebuild may have swapped them this instant
+                self._mend_rollups()
+                view = reading.enter_context(self.rollups.read())
+            yield view
 
     def _lock_is_mine(self) -> bool:
         return bool(self._depth) and self._writer == threading.get_ident()
