@@ -6,6 +6,8 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 export UV_PROJECT_ENVIRONMENT := $(CURDIR)/.venv
 unexport VIRTUAL_ENV
+# Tests start Python a thousand times. Without bytecode, each start compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test soak bench bench-recall peer lint reference screenshot environment parts
 

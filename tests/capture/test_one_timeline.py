@@ -105,13 +105,17 @@ def facts(observation):
     }
 
 
+def located(observation):
+    return [step for step in observation.steps if step.locator]
+
+
 @pytest.mark.parametrize("test", ["sign_in", "wander", "missing", "known_bug", "prepared"])
 def test_a_capture_and_a_trace_give_the_same_facts(run, test):
     captured, traced = facts(run["capture"][test]), facts(run["trace"][test])
     for kind in captured:
         assert captured[kind] == traced[kind], kind
     # A trace may miss the mark on the first element of a new document.
-    pairs = zip(run["capture"][test].steps, run["trace"][test].steps, strict=True)
+    pairs = zip(located(run["capture"][test]), located(run["trace"][test]), strict=True)
     for ours, theirs in ((one.element, other.element) for one, other in pairs if other.element):
         assert (ours.role, ours.name, ours.regions) == (theirs.role, theirs.name, theirs.regions)
 

@@ -116,7 +116,7 @@ def test_every_tool_command_and_view_agrees(shop, script, failures, state, offer
         fail_in_another_test(shop)
     shop.write(SPEC, script) if script else (shop.root / SPEC).unlink()
     row = selectors(shop)[PAY]
-    [listed] = view(shop, "locators", q="#pay")["locators"]
+    [listed] = view(shop, "locators", q="#pay")["locators"]["rows"]
     assert {
         row["state"],
         state_in_graph(shop),
@@ -125,14 +125,14 @@ def test_every_tool_command_and_view_agrees(shop, script, failures, state, offer
         listed["status"],
         view(shop, "learning", id=row["stableId"])["status"],
         *(each["state"] for each in shop.call("memory_get_navigation")["transitions"]),
-        *(each["state"] for each in view(shop, "map", page="/cart")["chosen"]["routes"]),
+        *(each["status"] for each in view(shop, "map", page="/cart")["chosen"]["routes"]["rows"]),
     } == {state}
     project = shop.call("get_project_memory")
     offers = [
         shop.call("memory_get_page_model", url="/cart")["pages"][0]["elements"],
         project["stable_locators"],
         shop.call("memory_recall", query="pay", types=["stable_locator"])["items"],
-        view(shop, "map", page="/cart")["chosen"]["elements"],
+        view(shop, "map", page="/cart")["chosen"]["elements"]["rows"],
     ]
     assert {
         row["stable"],

@@ -181,7 +181,7 @@ def test_a_read_only_workspace_answers_and_says_why_it_cannot_learn(disk, make_l
     script = saved(local, "tests/checkout.spec.ts", "page.locator('#pay')")
     local.ingest_records(*[record(step("click", "#pay"), scripts=script) for _ in range(2)])
     local.reopen()
-    local.write("tests/checkout.spec.ts", "edited while no daemon ran")
+    local.write("tests/checkout.spec.ts", "page.locator('#pay') // edited while no daemon ran")
     local.session = "agent"
     with disk.read_only():
         [item] = local.call("memory_recall", query="pay")["items"]

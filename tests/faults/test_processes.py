@@ -177,7 +177,7 @@ def test_git_worktrees_share_the_store_and_are_let_go_when_removed(local, tmp_pa
     before, tree = watchers(), tmp_path / "tree"
     git("worktree", "add", "--detach", tree)
     assert not is_stale(tree)
-    (tree / "tests/checkout.spec.ts").write_text("page.locator('#buy')")
+    (tree / "tests/checkout.spec.ts").write_text("page.locator('#pay') // edited")
     assert (is_stale(tree), is_stale(local.root)) == (True, False)
     git("worktree", "remove", "--force", tree)
     assert not is_stale(local.root)

@@ -72,8 +72,8 @@ def test_another_user_cannot_connect(server):
 
 def test_it_dies_with_its_owner_even_on_sigkill(server, tmp_path):
     script = (
-        "import sys, pathlib; from qamem.pg_index.server import Server\n"
-        "server = Server(pathlib.Path(sys.argv[1])); print(server.start(), flush=True)\n"
+        "import sys, pathlib; from qamem.pg_index.server import PrivatePostgres\n"
+        "server = PrivatePostgres(pathlib.Path(sys.argv[1])); print(server.start(), flush=True)\n"
         "print(server.pid, flush=True); input()"
     )
     command = [sys.executable, "-P", "-c", script, tmp_path]

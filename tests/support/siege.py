@@ -23,7 +23,7 @@ INSIDE = {
     "consolidation": "daemon.operations.consolidate.consolidate",
     "pull": "daemon.operations.sharing.pull",
     "compaction": "daemon.operations.upkeep.compact",
-    "indexing": "daemon.search.indexer._index",
+    "indexing": "daemon.store.indexer._index",
 }
 _WRITES = re.compile(r"INSERT|CREATE|COMMIT|VACUUM|SELECT dolt_(commit|merge|fetch|gc)\(|a round")
 _MOST_MISSES = 40
