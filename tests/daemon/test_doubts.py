@@ -117,6 +117,8 @@ def test_every_tool_command_and_view_agrees(shop, script, failures, state, offer
     shop.write(SPEC, script) if script else (shop.root / SPEC).unlink()
     row = selectors(shop)[PAY]
     [listed] = view(shop, "locators", q="#pay")["locators"]["rows"]
+    mapped = view(shop, "map", page="/cart")["chosen"]
+    assert mapped["locators"]["total"] == 1
     assert {
         row["state"],
         state_in_graph(shop),
@@ -125,14 +127,13 @@ def test_every_tool_command_and_view_agrees(shop, script, failures, state, offer
         listed["status"],
         view(shop, "learning", id=row["stableId"])["status"],
         *(each["state"] for each in shop.call("memory_get_navigation")["transitions"]),
-        *(each["status"] for each in view(shop, "map", page="/cart")["chosen"]["routes"]["rows"]),
+        *(each["status"] for kind in ("locators", "routes") for each in mapped[kind]["rows"]),
     } == {state}
     project = shop.call("get_project_memory")
     offers = [
         shop.call("memory_get_page_model", url="/cart")["pages"][0]["elements"],
         project["stable_locators"],
         shop.call("memory_recall", query="pay", types=["stable_locator"])["items"],
-        view(shop, "map", page="/cart")["chosen"]["elements"]["rows"],
     ]
     assert {
         row["stable"],
