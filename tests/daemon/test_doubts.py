@@ -118,7 +118,7 @@ def test_every_tool_command_and_view_agrees(shop, script, failures, state, offer
     row = selectors(shop)[PAY]
     [listed] = view(shop, "locators", q="#pay")["locators"]["rows"]
     mapped = view(shop, "map", page="/cart")["chosen"]
-    assert mapped["locators"]["total"] == 1
+    assert mapped["locators"]["total"] == (state != "retired")
     assert {
         row["state"],
         state_in_graph(shop),

@@ -266,8 +266,8 @@ def test_what_is_known_of_one_element_is_one_answer(indexed):
     copies = [step("click", "#save-draft", page=page) for page in pages]
     other = step("click", "#save-and-send")
     indexed.ingest_records(*passes(*copies), *passes(other, title="sends"))
-    result = recall(indexed, "save draft button", types=["stable_locator"], limit=2)
-    first, second = result["items"]
+    result = recall(indexed, "save button", types=["stable_locator"], limit=2)
+    second, first = sorted(result["items"], key=lambda item: item["locator"])
     assert {each["locator"] for each in (first, *first["also"])} == {"locator('#save-draft')"}
     assert len({each["pageUrl"] for each in (first, *first["also"])}) > 1
     assert second["locator"] == "locator('#save-and-send')"

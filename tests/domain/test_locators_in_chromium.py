@@ -1,13 +1,9 @@
 """The canonical selector of some code must find what Playwright finds with that code."""
 
-import os
 import re
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
 
 from qamem.domain.locators import from_code, from_selector
+from qamem.evidence.live.browser import launch_chromium
 
 HTML = r"""
 <h2>Say "hi" >> it's a\b/c</h2><h3>急須</h3>
@@ -43,11 +39,8 @@ def found(locator):
 
 
 def test_a_canonical_locator_finds_the_same_elements():
-    chromium = os.environ.get("QAMEM_CHROMIUM") or shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    with launch_chromium() as browser:
+        page = browser.new_page()
         page.set_content(HTML)
         for code in CODE:
             real = eval(code, {"page": page, "re": re})
