@@ -83,12 +83,9 @@ def moves_of(way: Way, address: str | None = None, prefix: str = "") -> list[Mov
             check = check if known.issuperset(parameters_in(check)) else None
             moves.append(Move(leg, action, locator, address_of(step), value, check))
     if address and moves[-1].address and way.legs[-1].actions[-1].reached:
-        query = "&".join(
-            f"{key}={placeholder(_name(key))}" for key in _keys(moves[-1].step, address)
-        )
         # Another record of the same kind need not show what this one did.
         check = moves[-1].check if address.partition("?")[0] == moves[-1].step.target else None
-        moves[-1] = moves[-1]._replace(address=_with_query(address, query), check=check)
+        moves[-1] = moves[-1]._replace(address=_with_query(address, moves[-1].step), check=check)
     return moves
 
 
@@ -126,18 +123,13 @@ def address_of(step: Step) -> str | None:
         times = names.count(found[1])
         return placeholder(found[1] if times == 1 else f"{found[1]}_{times}")
 
-    path = _VARIABLE.sub(variable, step.target)
-    query = "&".join(f"{key}={placeholder(_name(key))}" for key in _keys(step, step.target))
-    return _with_query(path, query)
+    return _with_query(_VARIABLE.sub(variable, step.target), step)
 
 
-def _keys(step: Step, address: str) -> list[str]:
-    given = re.findall(r"[?&]([^=&#]+)=", address)
-    return [key for key in missing_keys(address, step.argument) if key not in given]
-
-
-def _with_query(address: str, query: str) -> str:
-    """After a hash route, if there is one: that is where its router looks."""
+def _with_query(address: str, goto: Step) -> str:
+    """With the keys whose values were data, after a hash route if there is one."""
+    keys = missing_keys(address, goto.argument)
+    query = "&".join(f"{key}={placeholder(_name(key))}" for key in keys)
     last = address.rpartition("#")[2]
     return f"{address}{'&' if '?' in last else '?'}{query}" if query else address
 

@@ -53,7 +53,8 @@ def plan_for(
 
 def address_pattern(page: str, origin: str | None) -> str:
     """A regular expression for the decoded URLs of a template."""
-    (host, *segments), query = PageAddress.of(page)
+    address = PageAddress.of(page)
+    host, *segments = address.segments
     cut = segments.index("#") if "#" in segments else len(segments)
 
     def path(names: Sequence[str]) -> str:
@@ -66,9 +67,13 @@ def address_pattern(page: str, origin: str | None) -> str:
     start = "^https?://" + (re.sub(r"[.\[\]]", r"\\\g<0>", site) if site else "[^/]+")
     if host.startswith("localhost"):  # a page's name calls every loopback address so
         start = start.replace("localhost", r"(localhost|127[.\d]+|\[::1\])")
-    pairs = "".join(f"(?=[^#]*[?&]{escaped_in_regex(f'{k}={v}')}([&#]|$))" for k, v in query)
-    route = f"#!?{path(segments[cut + 1 :])}([?#]|$)" if segments[cut:] else "($|#(?!!?/[^?]))"
-    return f"{start}{path(segments[:cut])}{pairs}([?;][^#]*)?{route}"
+    pairs, of_route = (
+        "".join(f"(?=[^#]*[?&]{escaped_in_regex(pair)}([&#]|$))" for pair in query)
+        for query in address.pairs
+    )
+    route = f"#!?{path(segments[cut + 1 :])}{of_route}([?#]|$)"
+    end = route if "#" in page else "($|#(?!!?/[^?]))"
+    return f"{start}{path(segments[:cut])}{pairs}([?;][^#]*)?{end}"
 
 
 def _lacking(moves: Sequence[Move], values: Mapping[str, str]) -> list[str]:

@@ -7,6 +7,7 @@ later step could need.
 
 import heapq
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -197,8 +198,7 @@ def open_values(way: Way) -> int:
 
 def missing_keys(target: str | None, keys: str | None) -> list[str]:
     """Those of a goto's query whose values were data."""
-    pairs = (target or "").partition("#")[0].partition("?")[2].split("&")
-    kept = {pair.partition("=")[0] for pair in pairs}
+    kept = re.findall(r"[?&]([^=&#]+)=", target or "")
     return [key for key in (keys or "").split("&") if key and key not in kept]
 
 

@@ -7,6 +7,7 @@ credentials, path parameters, ids and tokens.
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
@@ -31,6 +32,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_QUERY = re.compile(r"\?[^#]*")
 _ROUTE_QUERY = re.compile(r"[?#]|(?<=[/&])[\w-]++=|&(?=[\w-]++=)")
 _ADDRESS = re.compile(r"[^@]++@[^@]+\.[A-Za-z]{2,}+$")
 _PLAIN = re.compile(r"[\w.-]*", re.ASCII)
@@ -65,14 +67,21 @@ def page_with_query(url: str, own_origin: str | None = None) -> str | None:
 
 
 def with_query(name: str, url: str) -> str:
-    query = url.partition("#")[0].partition("?")[2]
-    pairs = "&".join(sorted(filter(could_choose_a_screen, query.split("&"))))
-    path, mark, route = name.partition("#")
-    return f"{path}?{pairs}{mark}{route}" if pairs else name
+    """A hash route has a query of its own."""
+    path, _, route = name.partition("#")
+    address, _, fragment = url.partition("#")
+    if fragment.startswith(("/", "!/")) and (pairs := _choosing_pairs(fragment)):
+        route = (route or "/") + pairs
+    return path + _choosing_pairs(address) + (route and f"#{route}")
 
 
 def without_query(name: str) -> str:
-    return re.sub(r"\?[^#]*", "", name, count=1)
+    return _QUERY.sub("", name).removesuffix("#/")
+
+
+def with_pairs_that(is_kept: Callable[[str], bool], name: str) -> str:
+    """A name, less some pairs of its queries."""
+    return _QUERY.sub(lambda query: _query(is_kept, query[0][1:]), name).removesuffix("#/")
 
 
 @lru_cache(maxsize=1024)
@@ -107,6 +116,15 @@ def page_filter(text: str) -> tuple[str, ...]:
             tries += [with_host, *(name for name in without if name != "/")]
         tries.append((page_name(f"/{text}") or "")[1:] if "/" in text or "?" in text else text)
     return tuple(dict.fromkeys(filter(None, tries)))
+
+
+def _choosing_pairs(address: str) -> str:
+    return _query(could_choose_a_screen, address.partition("?")[2])
+
+
+def _query(is_kept: Callable[[str], bool], pairs: str) -> str:
+    kept = "&".join(sorted(filter(is_kept, pairs.split("&"))))
+    return kept and f"?{kept}"
 
 
 def _with_and_without_host(url: str) -> list[str]:

@@ -13,6 +13,7 @@ from locale import locale_alias
 from typing import NamedTuple
 
 from qamem.domain.pages import screens
+from qamem.domain.pages.names import without_query
 from qamem.domain.pages.routes import parameters_in
 from qamem.domain.pages.screens import Screen
 from qamem.domain.records import Discovery
@@ -29,7 +30,10 @@ _SEVERAL, _MANY = 3, 8
 
 
 class PageAddress(NamedTuple):
-    """A stored name in parts. The first segment is the host, and `#` starts a hash route."""
+    """A stored name in parts. The first segment is the host.
+
+    A segment `#` starts a hash route, and each key of that route's query starts with one.
+    """
 
     segments: Segments
     query: Query = ()
@@ -37,17 +41,28 @@ class PageAddress(NamedTuple):
     @classmethod
     @lru_cache(maxsize=4096)
     def of(cls, page: str) -> "PageAddress":
-        head, hashed, route = page.partition("#")
-        path, _, query = head.partition("?")
+        path, hashed, route = without_query(page).partition("#")
         segments = (*path.split("/"), *(("#", *route.split("/")[1:]) if hashed else ()))
-        pairs = (pair.partition("=") for pair in query.split("&") if pair)
+        head, _, fragment = page.partition("#")
+        pairs = (
+            (mark + pair).partition("=")
+            for mark, part in (("", head), ("#", fragment))
+            for pair in part.partition("?")[2].split("&")
+            if pair
+        )
         return cls(segments, tuple((key, value) for key, _, value in pairs))
 
     @property
     def page(self) -> str:
-        path, hashed, route = "/".join(self.segments).partition("/#/")
-        query = "&".join(f"{key}={value}" for key, value in self.query)
-        return path + (f"?{query}" if query else "") + (f"#/{route}" if hashed else "")
+        path, _, route = "/".join(self.segments).partition("/#/")
+        query, of_route = (pairs and f"?{pairs}" for pairs in map("&".join, self.pairs))
+        return path + query + (f"#/{route}{of_route}" if route or of_route else "")
+
+    @property
+    def pairs(self) -> tuple[list[str], list[str]]:
+        """Those of its own query, and those of its hash route's."""
+        pairs = [f"{key}={value}" for key, value in self.query]
+        return [p for p in pairs if p[0] != "#"], [p[1:] for p in pairs if p[0] == "#"]
 
 
 class PageEvidence(NamedTuple):

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Set
 
+from qamem.domain.pages.names import with_pairs_that
 from qamem.domain.privacy.generated import looks_generated, may_vary
 from qamem.domain.privacy.text import TextFilter
 from qamem.domain.privacy.written import words_of
 
 _VARIABLE = ":id"
-_PARTS = re.compile(r"(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?(?P<route>.*)", re.S)
+_PATH = re.compile(r"(?:^|#)[^?#]*")  # with its host; and a hash route's
 # What follows one of these in a path often lets its holder in.
 _GRANTS = re.compile(r"token|reset|verif|confirm|invit|activat|magic|unsubscribe|share|join", re.I)
 # Capitals where no camelCase has them.
@@ -30,11 +31,8 @@ class AddressFilter:
 
     def page(self, name: str, may_ask: bool = True) -> str:
         if name not in self._done:
-            parts = _PARTS.fullmatch(name)
-            assert parts
-            query = "&".join(sorted(filter(self._chooses, (parts["query"] or "").split("&"))))
-            path, route = (self._path(parts[each], may_ask) for each in ("path", "route"))
-            self._done[name] = parts["host"] + path + (query and f"?{query}") + route
+            chosen = with_pairs_that(self._chooses, name)
+            self._done[name] = _PATH.sub(lambda path: self._path(path[0], may_ask), chosen)
         return self._done[name]
 
     def _path(self, path: str, may_ask: bool) -> str:

@@ -9,12 +9,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from qamem.domain.locators import Locator
-from qamem.domain.pages.names import origin_of, page_name
+from qamem.domain.pages.names import origin_of, page_with_query
 from qamem.domain.pages.tree import Element, PageView
-from qamem.domain.privacy.secret_patterns import could_choose_a_screen
 from qamem.domain.runs import Part, StackFrame, Status
 
 # Going back or reloading moves the page, and teaches nothing about the application.
@@ -163,11 +162,6 @@ class Timeline:
         """With the pairs of its query that are words. `privacy` decides which of those stay."""
         try:
             whole = urljoin(self.base_url or "", url) if url else ""
-            name, query = page_name(whole, self.origin), urlsplit(whole).query
         except ValueError:
             return None
-        pairs = sorted(pair for pair in query.split("&") if could_choose_a_screen(pair))
-        if not (name and pairs):
-            return name
-        path, mark, route = name.partition("#")
-        return f"{path}?{'&'.join(pairs)}{mark}{route}"
+        return page_with_query(whole, self.origin)

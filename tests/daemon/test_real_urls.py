@@ -49,6 +49,20 @@ def test_a_query_that_selects_the_screen(live):
     assert {row["pageUrl"]: row["result"] for row in results} == dict.fromkeys(pages, "found")
 
 
+def test_a_hash_routes_query_selects_the_screen_too(live):
+    pages = {name: f"/#/admin?page={name}" for name in ("users", "bills")}
+    lines = (f"page.goto('{url}'); page.locator('#{name}').click();" for name, url in pages.items())
+    live.write("tests/checkout.spec.ts", "\n".join(lines))
+    clicks = [step("click", f"#{name}", page=f"{url}&who=Ines") for name, url in pages.items()]
+    live.ingest_records(*(record(click, title=click["selector"]) for click in clicks * 2))
+    url = "http://localhost:3000/#/admin?sort=asc&page=users"
+    [row] = live.call("memory_get_selectors", pageUrl=url)["selectors"]
+    assert (row["pageUrl"], row["locator"]) == (pages["users"], "locator('#users')")
+    best = live.call("memory_recall", query=f"What is on {url}")["items"][0]
+    assert best["pageUrl"] == pages["users"]
+    assert live.call("memory_check_learnings", text=f"Click #users on {url}")["accepted"]
+
+
 def test_verify_opens_a_page_of_each_template_and_language(shop):
     pages = {
         "/shop/sale": "<b id=sort>a</b><a href=/shop/sale>Sale</a><a href=/shop/new-mug>Mug</a>",

@@ -105,6 +105,11 @@ JOINED = {
         shown("/items /items?sort=asc /items?sort=desc&view=all", "Add", heading="Items"),
         {"/items"},
     ),
+    "a filter in a hash route": (
+        shown("/#/items /#/items?sort=asc", "Add", heading="Items")
+        + shown("/ /#/?sort=asc", "Go", heading="Home"),
+        {"/#/items", "/"},
+    ),
     "a filter beside a key that selects": (
         shown("/a.php?page=users /a.php?page=users&sort=asc", "Add", heading="Users")
         + shown("/a.php?page=billing", "Add"),
@@ -122,6 +127,9 @@ APART = {
     "two landings": shown("/app/home /app/welcome", "Go", test="one"),
     "words that are also languages": shown("/my/list", "A", "B", "C") + shown("/it/list", "A"),
     "screens in the query": shown("/a.php?page=users /a.php?page=billing", "Update"),
+    "screens in a hash route's query": shown(
+        "/#/a?page=users /#/a?page=billing /#/?page=users /#/?page=billing", "Update"
+    ),
     "a query with no screen to go by": [visit("/?p=a"), visit("/?p=b")],
     "one title and no screens": [
         visit(page, test="one") for n in "abcdefghij" for page in (f"/s/{n}", f"/{n}-1")
