@@ -8,7 +8,7 @@ from pathlib import Path
 from qamem.daemon.audit.life import Life, life_of
 from qamem.daemon.queries import rows
 from qamem.daemon.queries.locator_lookup import meant_locators, named_pages, typed_locator
-from qamem.daemon.queries.rows import BeliefRow, CommitRef, RunRef, Subject
+from qamem.daemon.queries.rows import BeliefRow, CommitRef, RunRef, Subject, refuse_if_not_stored
 from qamem.daemon.registry import Result
 from qamem.daemon.store.memory import Memory
 from qamem.daemon.store.reader import Reader
@@ -61,6 +61,7 @@ def why(memory: Memory, root: Path, asked: str, page: str | None = None) -> Stor
         if fact := reader.view.last_known(reader.view.current_id(asked)):
             return Story([life_of(reader, fact)], None)
         if _ID.fullmatch(asked):
+            refuse_if_not_stored(asked)
             raise UsageError(
                 f"Nothing has the id {asked}. If it is a run that was reverted, "
                 "`qamem log` shows the revert."

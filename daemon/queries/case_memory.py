@@ -67,12 +67,12 @@ class CaseMemory:
         repeated = [f for f in self._best("failure_pattern") if f.tally.support >= _REPEATED]
         return policy.offered(self._reader.judge_all(repeated))
 
-    def grounded_lines(self) -> Iterator[notes.NoteLine]:
+    def grounded_lines(self, written: list[notes.NoteLine]) -> Iterator[notes.NoteLine]:
         """People's lines, then agents'. With a filter, only those that bear on its tests."""
-        lines = chain(notes.file_lines(self._reader), notes.insight_lines(self._reader))
         said = set()
-        for line in lines:
-            if line.verdict.accepted and self._bears(line) and line.verdict.line not in said:
+        for line in chain(written, notes.insight_lines(self._reader)):
+            is_given = line.verdict.accepted and not line.withheld
+            if is_given and self._bears(line) and line.verdict.line not in said:
                 said.add(line.verdict.line)
                 yield line
 

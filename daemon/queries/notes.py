@@ -29,6 +29,7 @@ class NoteLine(NamedTuple):
     verdict: Verdict
     source: str  # an insight's id, or the file's name
     spec: str | None = None
+    withheld: bool = False  # an agent's note is given whole or not at all
 
 
 def storable(text: str, checkout: Path) -> str:
@@ -52,6 +53,14 @@ def _is_table_rule(line: str) -> bool:
     return {"|", "-"} <= set(line) <= set("|-: \t")
 
 
+def readable_file_lines(reader: Reader) -> tuple[list[NoteLine], str | None]:
+    """For a reply that is about more than the file: its lines, or else why it cannot be read."""
+    try:
+        return file_lines(reader), None
+    except InputError as error:
+        return [], str(error)
+
+
 def file_lines(reader: Reader) -> list[NoteLine]:
     path = reader.checkout.root / LEARNINGS_FILE
     if not path.is_file():
@@ -71,8 +80,9 @@ def insight_lines(reader: Reader) -> Iterator[NoteLine]:
     """Newest first, judged as they are asked for."""
     for note in lookups.best_facts(reader.view, "insight"):
         if isinstance(note.fact, NoteFact):
-            for verdict in reader.check_text(note.fact.content):
-                yield NoteLine(verdict, note.id, note.fact.spec)
+            verdicts = reader.check_text(note.fact.content)
+            withheld = not all(verdict.accepted for verdict in verdicts)
+            yield from (NoteLine(each, note.id, note.fact.spec, withheld) for each in verdicts)
 
 
 def score(verdicts: list[Verdict]) -> int:

@@ -4,6 +4,7 @@ from typing import Any
 
 from qamem.daemon.queries.flakiness import flake_rate
 from qamem.daemon.registry import Result
+from qamem.domain.errors import UsageError
 from qamem.domain.learning import policy
 from qamem.domain.learning.facts import AssertionFact, Change, Fact, FailureFact, RouteFact
 from qamem.domain.learning.learnings import Belief, Learning, Mark
@@ -17,6 +18,16 @@ from qamem.rollups import View, cases, history
 
 _TEXT_LIMIT = 500
 _MOST_TESTS, _MOST_PAGES = 200, 20
+_NOT_STORED = {"helper": "a helper", "flaky": "a flaky test", "slow": "a slow test"}
+
+
+def refuse_if_not_stored(given_id: str) -> None:
+    """Recall also gives answers that it works out on each call, and those have no history."""
+    if kind := _NOT_STORED.get(given_id.rpartition("_")[0]):
+        raise UsageError(
+            f"That id is of {kind}, which is worked out from runs and has no history of its own. "
+            "Its `evidence` names those runs: ask `qamem why` about one of them."
+        )
 
 
 class CommitRef(Result):

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from qamem.daemon.calls import Call
+from qamem.daemon.queries import notes
 from qamem.daemon.queries.case_memory import CaseMemory, Fragile, SameSequence, sequence_groups
 from qamem.daemon.queries.probes import warning_for
 from qamem.daemon.queries.rows import Scoped, scope_of
@@ -121,6 +122,9 @@ def get_project_memory(call: Call, arguments: ProjectArguments) -> ProjectMemory
     with call.memory.read(call.checkout) as reader:
         session, note = _report(call, reader, arguments)
         known = CaseMemory(reader, arguments.spec_path, arguments.title)
+        written, problem = notes.readable_file_lines(reader)
+        if known.cases == [] and reader.view.run_count():
+            note = note or _NO_MATCH
         groups = sequence_groups(reader, call.memory.deferred.waiting(), call.now, _OTHER_PARTS)
         return ProjectMemory(
             stable_locators=[
@@ -139,12 +143,12 @@ def get_project_memory(call: Call, arguments: ProjectArguments) -> ProjectMemory
                 GroundedLine(
                     verdict.line, source, verdict.stale, verdict.evidence[:1], verdict.failing
                 )
-                for verdict, source, _ in islice(known.grounded_lines(), arguments.limit)
+                for verdict, source, *_ in islice(known.grounded_lines(written), arguments.limit)
             ],
             guidance=_GUIDANCE,
             related=_related(call, arguments.query) if arguments.query else None,
             session=session,
-            note=note or (_NO_MATCH if known.cases == [] and reader.view.run_count() else None),
+            note=" ".join(filter(None, (note, problem))) or None,
         )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from qamem.daemon.calls import Call
-from qamem.daemon.queries.rows import MarkedRun, Scoped, marked_run, scope_of
+from qamem.daemon.queries.rows import MarkedRun, Scoped, marked_run, refuse_if_not_stored, scope_of
 from qamem.daemon.recall.recall import Ranked, Request, recall
 from qamem.daemon.registry import Arguments, Result, described, tool
 from qamem.daemon.store.reader import Reader
@@ -84,6 +84,7 @@ def memory_why(call: Call, arguments: WhyArguments) -> Why:
     """Show what a learning rests on: the runs for and against it, the edits to its scripts, and
     each term of its score. It also explains learnings that recall no longer serves."""
     memory, fact_id = call.memory, arguments.id.strip()
+    refuse_if_not_stored(fact_id)
     found = None
     if arguments.query:
         request = Request(arguments.query, limit=_MOST_RIVALS, include_unverified=True)

@@ -142,6 +142,16 @@ def test_peoples_and_agents_accepted_lines_open_a_task(local, encoding):
     assert local.call("memory_check_learnings")["score"] == 50
 
 
+def test_a_task_opens_without_a_withheld_note_or_a_file_that_is_too_long(local):
+    local.ingest_records(record(PAY))
+    (local.root / "qa-learnings.md").write_text("#pay is slow\n" * 20_000)
+    for content in ("#pay opens late", "Click #pay\nThen #ghost"):
+        local.call("memory_save_insight", category="timing", content=content)
+    opening = local.call("get_project_memory")
+    assert [each["line"] for each in opening["grounded_project_learnings"]] == ["#pay opens late"]
+    assert "qa-learnings.md: is over 200,000 bytes" in opening["note"]
+
+
 def test_examples_are_the_nearest_tests_that_pass_as_they_stand(make_local):
     local = make_local(index=True)
 

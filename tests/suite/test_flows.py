@@ -229,6 +229,7 @@ def test_recall_finds_a_helper_and_a_note_may_rest_on_one(app):
     first = app.call("memory_recall", query="the helper for the door")["items"][0]
     assert (first["type"], first["pageUrl"]) == ("helper", "/door")
     assert "enter(page, member, phrase)" in first["text"] and first["evidence"]
+    assert "is of a helper" in app.cli("why", first["id"]).stderr
     checked = app.call("memory_check_learnings", text="Start with enter()\nStart with leave()")
     assert [each["line"] for each in checked["accepted"]] == ["Start with enter()"]
 

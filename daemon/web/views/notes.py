@@ -1,6 +1,5 @@
 """Each line that a person or an agent has written down, marked as agents are given it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -9,10 +8,8 @@ from qamem.daemon.queries import notes
 from qamem.daemon.queries.notes import NoteLine
 from qamem.daemon.registry import Result
 from qamem.daemon.web.views.listing import Listed, ListQuery
-from qamem.domain.errors import InputError
-from qamem.domain.trust.gate import Verdict
 
-# The worst first. `withheld`: recall gives an agent's note whole or not at all.
+# The worst first.
 Standing = Literal["rejected", "withheld", "contradicted", "stale", "accepted"]
 _LINES = 300
 
@@ -35,18 +32,8 @@ class Notes(Result):
 
 def show(call: Call, query: ListQuery) -> Notes:
     with call.memory.read(call.checkout) as reader:
-        try:
-            written, problem = notes.file_lines(reader), None
-        except InputError as error:
-            written, problem = [], str(error)
-        saved: defaultdict[str, list[NoteLine]] = defaultdict(list)
-        for line in notes.insight_lines(reader):
-            saved[line.source].append(line)
-    agents = (
-        _row(line, is_whole=all(each.verdict.accepted for each in note))
-        for note in saved.values()
-        for line in note
-    )
+        written, problem = notes.readable_file_lines(reader)
+        agents = list(map(_row, notes.insight_lines(reader)))
     return Notes(
         file=notes.LEARNINGS_FILE,
         problem=problem,
@@ -55,16 +42,16 @@ def show(call: Call, query: ListQuery) -> Notes:
     )
 
 
-def _row(line: NoteLine, is_whole: bool = True) -> NoteRow:
+def _row(line: NoteLine) -> NoteRow:
     said = line.verdict
-    status = _standing(said, is_whole)
-    return NoteRow(said.line, status, said.reason, said.evidence, line.source, line.spec)
+    return NoteRow(said.line, _standing(line), said.reason, said.evidence, line.source, line.spec)
 
 
-def _standing(verdict: Verdict, is_whole: bool) -> Standing:
+def _standing(line: NoteLine) -> Standing:
+    verdict = line.verdict
     if not verdict.accepted:
         return "rejected"
-    if not is_whole:
+    if line.withheld:
         return "withheld"
     return "contradicted" if verdict.failing else "stale" if verdict.stale else "accepted"
 
