@@ -5,6 +5,7 @@ a wrapped server runs unwrapped and a hook does nothing. No record is kept of a 
 recognised, so any clone can undo it.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 
 from qamem.cli import settings_files
 from qamem.cli.settings_files import Settings
+from qamem.client.location import FOLDER
 
 # `$0` is the folder with this machine's link to qamem, for when that is not on the PATH.
 _FIND = 'PATH="$PATH:$0"; '
@@ -23,7 +25,9 @@ _RUN = 'exec "$@"'
 _LINKS = ".qamem/bin"
 _PLAYWRIGHT = re.compile(r"\bplaywright(?:@\S*)?[ /-]mcp\b|\brun-(?:test-)?mcp-server\b")
 _OUR_HOOK = re.compile(r"\bqamem hook \w+")
+_NAMES_A_SERVER = re.compile(rb"playwright|qamem")
 _HOOK_SECONDS = 60
+_DEEPEST = 3
 
 
 class AgentHost(NamedTuple):
@@ -33,6 +37,7 @@ class AgentHost(NamedTuple):
     events: dict[str, str | None] = {}  # each with its matcher
     root: str = "."  # the project's folder, as a hook's shell can name it
     workspace: str | None = None  # the same for a server, where it may start elsewhere
+    inherits_hooks: bool = False  # opened in a folder, it also runs those of the folders above
 
 
 HOSTS = {
@@ -53,7 +58,7 @@ HOSTS = {
     "codex": AgentHost(
         ".codex/config.toml", "mcp_servers", ".codex/hooks.json",
         {"SessionStart": None, "PostToolUse": "Bash", "Stop": None},
-        root="$(git rev-parse --show-toplevel 2>/dev/null || pwd)",
+        root="$(git rev-parse --show-toplevel 2>/dev/null || pwd)", inherits_hooks=True,
     ),
 }  # fmt: skip
 
@@ -106,22 +111,51 @@ def _applied(checkout: Path, rules: list[tuple[str, _Rule]]) -> list[SettingsEdi
 
 def _connecting(checkout: Path, name: str) -> list[tuple[str, _Rule]]:
     host = HOSTS[name]
-    rules: list[tuple[str, _Rule]] = [(host.servers, partial(_add_server, name))]
-    rules += [(file, partial(_wrap, name)) for file in _server_files(checkout, name)]
-    return rules + ([(host.hooks, partial(_add_hooks, name))] if host.hooks else [])
+    rules: list[tuple[str, _Rule]] = []
+    for folder in _projects(checkout, name):
+        up = "/.." * folder.count("/")
+        rules.append((folder + host.servers, partial(_add_server, name, up)))
+        rules += [(f, partial(_wrap, name, up)) for f in _server_files(checkout, folder, name)]
+        if host.hooks and not (folder and host.inherits_hooks):
+            rules.append((folder + host.hooks, partial(_add_hooks, name, up)))
+    return rules
 
 
 def _disconnecting(checkout: Path, name: str) -> list[tuple[str, _Rule]]:
     host = HOSTS[name]
-    rules: list[tuple[str, _Rule]] = [(host.servers, partial(_remove_server, name))]
-    rules += [(file, partial(_unwrap, name)) for file in _server_files(checkout, name)]
-    return rules + ([(host.hooks, _remove_hooks)] if host.hooks else [])
+    rules: list[tuple[str, _Rule]] = []
+    for folder in _projects(checkout, name):
+        rules.append((folder + host.servers, partial(_remove_server, name)))
+        rules += [(f, partial(_unwrap, name)) for f in _server_files(checkout, folder, name)]
+        if host.hooks:
+            rules.append((folder + host.hooks, _remove_hooks))
+    return rules
 
 
-def _server_files(checkout: Path, name: str) -> list[str]:
+def _projects(checkout: Path, name: str) -> Iterator[str]:
+    """Where an agent is opened: the root, and a folder such as `frontend/` with its own servers."""
+    yield ""
+    for folder in _folders_below(checkout):
+        files = (checkout / file for file in _server_files(checkout, folder, name))
+        if any(file.is_file() and _NAMES_A_SERVER.search(file.read_bytes()) for file in files):
+            yield folder
+
+
+def _folders_below(checkout: Path) -> Iterator[str]:
+    """A few levels down, and not into packages or another repository."""
+    for parent, names, files in os.walk(checkout):
+        parts = Path(parent).relative_to(checkout).parts
+        is_own = not parts or {".git", FOLDER}.isdisjoint((*names, *files))
+        goes_on = is_own and len(parts) < _DEEPEST
+        names[:] = sorted(n for n in names if goes_on and n[0] != "." and n != "node_modules")
+        if parts and is_own:
+            yield "/".join(parts) + "/"
+
+
+def _server_files(checkout: Path, folder: str, name: str) -> list[str]:
     """For Codex, `playwright init-agents` declares its server in each agent's own file."""
-    own = sorted(checkout.glob(".codex/agents/*.toml")) if name == "codex" else []
-    return [HOSTS[name].servers, *(file.relative_to(checkout).as_posix() for file in own)]
+    own = sorted((checkout / folder).glob(".codex/agents/*.toml")) if name == "codex" else []
+    return [folder + HOSTS[name].servers, *(file.relative_to(checkout).as_posix() for file in own)]
 
 
 def _section(settings: Settings, name: str, kind: type = dict) -> Any:
@@ -146,17 +180,19 @@ def _set_words(server: Settings, words: list[str]) -> None:
         del server["args"]
 
 
-def _qamem(host: AgentHost, *words: str, optional: bool = False) -> list[str]:
-    own = ["qamem", *(("-C", host.workspace) if host.workspace else ()), *words]
+def _qamem(host: AgentHost, up: str, *words: str, optional: bool = False) -> list[str]:
+    """`up` leads from the agent's folder to the checkout's root, as `/..` does."""
+    root = (host.workspace or ".") + up
+    own = ["qamem", *(("-C", root) if host.workspace else ()), *words]
     found = shutil.which("qamem")
     # An agent does not see an activated environment.
     if not optional and found and not Path(found).parents[1].joinpath("pyvenv.cfg").exists():
         return own
     script = _FIND + (_OR_UNWRAPPED.format(len(own)) if optional else "") + _RUN
-    return ["sh", "-c", script, f"{host.workspace}/{_LINKS}" if host.workspace else _LINKS, *own]
+    return ["sh", "-c", script, f"{root}/{_LINKS}".removeprefix("./"), *own]
 
 
-def _add_server(name: str, settings: Settings) -> Iterator[str]:
+def _add_server(name: str, up: str, settings: Settings) -> Iterator[str]:
     host = HOSTS[name]
     servers = settings[host.section] = _section(settings, host.section)
     is_new = "qamem" not in servers
@@ -164,7 +200,7 @@ def _add_server(name: str, settings: Settings) -> Iterator[str]:
     words = _words(server)
     # One with the paths of one machine is not fit to commit. Any other is the user's choice.
     if is_new or (words[-1:] == ["mcp"] and any(word.startswith("/") for word in words)):
-        _set_words(server, _qamem(host, "mcp", "--brief"))
+        _set_words(server, _qamem(host, up, "mcp", "--brief"))
         _pass_variables(name, server)
         yield "add the MCP server"
     elif words and _pass_variables(name, server):
@@ -179,12 +215,12 @@ def _remove_server(name: str, settings: Settings) -> Iterator[str]:
         yield "remove the MCP server"
 
 
-def _wrap(name: str, settings: Settings) -> Iterator[str]:
+def _wrap(name: str, up: str, settings: Settings) -> Iterator[str]:
     for key, server in _section(settings, HOSTS[name].section).items():
         words = _words(server)
         is_on_stdio = words[:1] != ["cmd"] and not any(w.startswith("--port") for w in words)
         if is_on_stdio and _PLAYWRIGHT.search(" ".join(words)) and _wrapped(words) is None:
-            _set_words(server, [*_qamem(HOSTS[name], "wrap", "--", optional=True), *words])
+            _set_words(server, [*_qamem(HOSTS[name], up, "wrap", "--", optional=True), *words])
             _pass_variables(name, server)
             yield f"wrap the server {key}"
 
@@ -220,11 +256,10 @@ def _variables() -> list[str]:
     return [variable(name) for name in Settings.__struct_fields__]
 
 
-def _add_hooks(name: str, settings: Settings) -> Iterator[str]:
+def _add_hooks(name: str, up: str, settings: Settings) -> Iterator[str]:
     host, added = HOSTS[name], []
-    command = (
-        f'PATH="$PATH:{host.root}/{_LINKS}"; ! command -v qamem >/dev/null || qamem hook {name}'
-    )
+    links = f"{host.root}{up}/{_LINKS}"
+    command = f'PATH="$PATH:{links}"; ! command -v qamem >/dev/null || qamem hook {name}'
     if name == "cursor":
         settings.setdefault("version", 1)
     hooks = settings["hooks"] = _section(settings, "hooks")

@@ -68,6 +68,28 @@ def test_every_host_is_set_up_once_with_no_path_of_this_machine_and_undone_exact
     assert contents(local.root) == FILES
 
 
+def test_a_suite_in_a_folder_of_the_repository_is_connected_there_too(live):
+    others = ("node_modules/kit/.mcp.json", "vendored/.mcp.json", "vendored/.git/HEAD")
+    files = dict.fromkeys(("apps/web/.mcp.json", *others), INIT_AGENTS) | {"api/.mcp.json": "{}"}
+    for name, text in files.items():
+        live.write(name, text)
+    [agent] = live.json("init", "--agent", "claude")["agents"]
+    assert {each["file"] for each in agent["changes"]} == {
+        folder + file
+        for folder in ("", "apps/web/")
+        for file in (".mcp.json", ".claude/settings.json")
+    }
+    web = live.root / "apps/web"
+    servers = json.loads((web / ".mcp.json").read_text())["mcpServers"]
+    assert "wrap" in servers["playwright-test"]["args"]
+    assert "$CLAUDE_PROJECT_DIR/../../.qamem/bin" in (web / ".claude/settings.json").read_text()
+    memory = [servers["qamem"]["command"], *servers["qamem"]["args"]]
+    with connected(memory, web, live.environ | NO_QAMEM) as agent:
+        assert "Memory is empty" in agent.call("memory_recall", query="pay").text
+    live.json("init", "--undo")
+    assert contents(live.root) == files
+
+
 @pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": 3}', '{"hooks": {"Stop": {}}}'])
 def test_one_broken_file_leaves_all_as_they_were(local, text):
     local.write(".claude/settings.json", text)
