@@ -89,7 +89,8 @@ def recall_block(ranked: Sequence["Ranked"], first: Sequence[str] = ()) -> str:
 def _addition(belief: Belief, first: Fact, here: bool) -> str:
     fact, doubt = belief.learning.fact, _DOUBTS.get(policy.state_of(belief))
     is_same = fact.locator is not None and fact.locator == first.locator
-    where = _where(fact, here) if fact.page != first.page else ""
+    is_beside = fact.page == first.page or _where(fact, here) == _where(first, here)
+    where = "" if is_beside else _where(fact, here)
     if is_same and not (where or isinstance(fact, AssertionFact)):
         return _news(fact)
     subject = _subject(fact).replace(fact.locator or "", "it") if is_same else _subject(fact)

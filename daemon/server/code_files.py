@@ -26,7 +26,13 @@ class CodeFiles:
         self._lock = threading.Lock()
 
     def offer(self, code: str) -> str | None:
-        """The file's path in the checkout. None in a worktree: Playwright reads nothing outside."""
+        """The file's path in the checkout.
+
+        Playwright reads nothing outside the agent's folder. So there is no file for an agent in a
+        worktree, or in a folder of the checkout.
+        """
+        if self._checkout in Path.cwd().parents:
+            return None
         with self._lock, suppress(OSError):
             home = self._checkout / location.FOLDER
             self._folder = self._folder or Path(tempfile.mkdtemp(prefix="flow-", dir=home))

@@ -3,9 +3,12 @@
 import json
 from contextlib import closing
 
+from qamem.daemon.assist.lines import element_line
 from qamem.daemon.server import brief, dispatch
 from qamem.daemon.server.code_files import CodeFiles
 from qamem.domain.base import script_hash
+from qamem.domain.learning.facts import LocatorFact, RouteFact
+from qamem.domain.learning.learnings import Belief, Learning, Tally
 from tests.support.agents import OPENING, connected
 from tests.support.records import record, step
 from tests.support.workspaces import QAMEM
@@ -59,7 +62,16 @@ def test_the_other_tools_answer_in_lines(local):
     assert "not recalled yet" in ask(local, "memory_save_insight", note)
 
 
-def test_a_flows_code_is_handed_over_by_a_name_and_its_values_reach_no_disk(local):
+def test_a_way_that_leads_from_several_pages_is_said_once():
+    item = {"locator": "locator('#out')", "regions": ('menu "Account"',)}
+    ways = (RouteFact(page=page, target="/login", kind="click", **item) for page in ("/a", "/b"))
+    facts = LocatorFact(page="/", **item), *ways
+    learnings = (Learning(each.id, each, Tally(support=2)) for each in facts)
+    beliefs = [Belief(each, "current", False, 0, 0, ()) for each in learnings]
+    assert element_line(beliefs, here=True).endswith("""('#out') in menu "Account" → /login""")
+
+
+def test_a_flows_code_is_handed_over_by_a_name_and_its_values_reach_no_disk(local, monkeypatch):
     steps = step("goto", page="/cart"), step("fill", "#word", value="x"), step("click", "#pay")
     local.write("tests/checkout.spec.ts", "page.locator('#word', '#pay', '#thanks')")
     thanks = step("expect", "#thanks", page="/done", matcher="toBeVisible")
@@ -73,4 +85,6 @@ def test_a_flows_code_is_handed_over_by_a_name_and_its_values_reach_no_disk(loca
         assert pipe.is_fifo()
         assert pipe.read_text() == pipe.read_text() == code
         assert ask(local, "memory_get_flow", asked | {"inline": True}, files).endswith(code)
+        monkeypatch.chdir(local.root / "tests")
+        assert ask(local, "memory_get_flow", asked, files).endswith(code)
     assert not pipe.parent.exists()
