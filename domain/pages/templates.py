@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from qamem.domain.base import Value, digest
 from qamem.domain.pages import scopes
+from qamem.domain.pages.doorways import Redirect, Shown, doorways_among, keys_written_by_the_app
 from qamem.domain.pages.names import page_filter, with_query, without_query
 from qamem.domain.pages.scopes import LocatorUse, UseGroup
 from qamem.domain.pages.screens import Screen, fullest, screen_of
@@ -25,7 +26,7 @@ from qamem.domain.pages.variables import (
     templates_of,
 )
 from qamem.domain.records import Discovery
-from qamem.domain.runs import Failure, LocatorScope, Run, Step, Visit
+from qamem.domain.runs import Failure, LocatorScope, Run, Step, Transition, Visit
 
 _BY_WORDS = re.compile(
     r"getBy(Text|Label|Placeholder|AltText|Title)\(|\b(name|has(Not)?Text): |\btext(=|\(|-is\()"
@@ -44,7 +45,7 @@ class Look(Value, frozen=True, tag=True):
     screen: Screen
 
 
-Clue = Stop | Look | LocatorUse
+Clue = Stop | Look | Redirect | LocatorUse
 
 
 def clues_in(run: Run, tree_of: Callable[[str], Node | None]) -> set[Clue]:
@@ -56,7 +57,8 @@ def clues_in(run: Run, tree_of: Callable[[str], Node | None]) -> set[Clue]:
         clues.add(Stop(visit.page, digest(test, index, next(used, None), length=8)))
         if trees := [tree for key in visit.views if (tree := tree_of(key))]:
             clues.add(Look(visit.page, fullest(map(screen_of, trees))))
-    return clues.union(scopes.uses_in(run))
+    redirects = (way for way in run.transitions if way.kind == "redirect")
+    return clues.union(scopes.uses_in(run), (Redirect(way.source, way.target) for way in redirects))
 
 
 def pages_in(run: Run) -> set[str]:
@@ -72,6 +74,7 @@ def pages_in(run: Run) -> set[str]:
 class Templates(Value, frozen=True):
     names: Mapping[str, str] = {}  # each stored page's template
     groups: Mapping[str, Mapping[str, tuple[UseGroup, ...]]] = {}  # by template, then by locator
+    doorways: Mapping[str, str] = {}  # stored pages that `names` puts under another, and their own
 
     def name(self, page: str) -> str:
         """The template of a page. One that no run was on gets the closest that fits it."""
@@ -79,6 +82,10 @@ class Templates(Value, frozen=True):
             return known
         fitting = (each for each in set(self.names.values()) if fits(page, each))
         return max(fitting, key=_closeness, default=page)
+
+    def address(self, page: str) -> str:
+        """The template of an address that a test asks for, which may be a doorway."""
+        return self.doorways.get(page) or self.name(page)
 
     def named_by(self, page: str) -> str:
         """The page that a person means, who may give more of its query than selects it."""
@@ -106,7 +113,7 @@ class Templates(Value, frozen=True):
     def signature(self, page: str) -> str:
         """Changes whenever `run` would treat a stored page differently."""
         template = self.name(page)
-        return digest(template, self.groups.get(template, {}))
+        return digest(template, self.address(page), self.groups.get(template, {}))
 
     def shared_on(self, template: str) -> Iterator[tuple[str, str]]:
         """The page and locator of each fact that holds here, and is kept under another page."""
@@ -145,10 +152,7 @@ class Templates(Value, frozen=True):
         if all(self.name(page) == page and page not in self.groups for page in pages):
             return run
         steps = tuple(self._steps(run))
-        ways = [
-            replace(way, source=self.name(way.source), target=self.name(way.target))
-            for way in run.transitions
-        ]
+        ways = list(map(self._transition, run.transitions))
         return replace(
             run,
             steps=steps,
@@ -163,6 +167,12 @@ class Templates(Value, frozen=True):
             later_failures=tuple(self._failure(each, steps) for each in run.later_failures),
         )
 
+    def _transition(self, way: Transition) -> Transition:
+        source, target = self.name(way.source), self.name(way.target)
+        if way.source in self.doorways and source == target:
+            return Transition(self.doorways[way.source], target, "redirect")
+        return replace(way, source=source, target=target)
+
     def _steps(self, run: Run) -> Iterator[Step]:
         before = None
         for step, turn in zip(run.steps, scopes.turns_in(run), strict=True):
@@ -173,8 +183,8 @@ class Templates(Value, frozen=True):
             yield replace(
                 step,
                 page=page and self.name(page),
-                target=step.target and self.name(step.target),
-                expected=self.name(expected) if expected else step.expected,
+                target=step.target and self.address(step.target),
+                expected=self.address(expected) if expected else step.expected,
                 scope=scope,
             )
             if step.verdict == "held" and not step.matcher:
@@ -212,7 +222,9 @@ class Templates(Value, frozen=True):
 def learn(clues: Collection[Clue], routes: Collection[Discovery] = ()) -> Templates:
     stops: defaultdict[str, set[str]] = defaultdict(set)
     looks: defaultdict[str, list[Screen]] = defaultdict(list)
-    for clue in clues:
+    redirects = [clue for clue in clues if isinstance(clue, Redirect)]
+    located = [clue for clue in clues if isinstance(clue, LocatorUse)]
+    for clue in (clue for clue in clues if not isinstance(clue, Redirect)):
         points = stops[clue.page]
         if isinstance(clue, Stop) and clue.point:
             points.add(clue.point)
@@ -222,17 +234,24 @@ def learn(clues: Collection[Clue], routes: Collection[Discovery] = ()) -> Templa
         page: PageEvidence(fullest(looks[page]), frozenset(points))
         for page, points in stops.items()
     }
-    names = templates_of(seen, routes)
+    own = templates_of(seen, routes, keys_written_by_the_app(redirects))
+    shown = {template: Shown([], set()) for template in own.values()}
+    for page, screens in looks.items():
+        shown[own[page]].screens.extend(screens)
+    for use in (use for use in located if use.mark):
+        shown[own[use.page]].marks.add(use.mark)
+    beyond = doorways_among([Redirect(own[r.source], own[r.target]) for r in redirects], shown)
+    names = {page: beyond.get(template, template) for page, template in own.items()}
     uses: defaultdict[str, list[LocatorUse]] = defaultdict(list)
-    for clue in clues:
-        if isinstance(clue, LocatorUse):
-            uses[clue.locator].append(replace(clue, page=names[clue.page]))
+    for use in located:
+        uses[use.locator].append(replace(use, page=names[use.page]))
     groups: defaultdict[str, dict[str, tuple[UseGroup, ...]]] = defaultdict(dict)
     for locator in sorted(uses):
         if len(uses[locator]) > 1:
             for page, found in scopes.groups_of(uses[locator]).items():
                 groups[page][locator] = found
-    return Templates(names, dict(sorted(groups.items())))
+    doorways = {page: template for page, template in own.items() if template in beyond}
+    return Templates(names, dict(sorted(groups.items())), doorways)
 
 
 def _expected_page(step: Step) -> str | None:

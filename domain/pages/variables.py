@@ -73,9 +73,13 @@ class PageEvidence(NamedTuple):
 
 
 def templates_of(
-    pages: Mapping[str, PageEvidence], routes: Collection[Discovery]
+    pages: Mapping[str, PageEvidence], routes: Collection[Discovery], ignored_keys: Collection[str]
 ) -> dict[str, str]:
-    addresses = {page: PageAddress.of(page) for page in sorted(pages)}
+    addresses = {
+        page: PageAddress(segments, tuple(pair for pair in query if pair[0] not in ignored_keys))
+        for page in sorted(pages)
+        for segments, query in [PageAddress.of(page)]
+    }
     by_path: defaultdict[Segments, list[PageEvidence]] = defaultdict(list)
     for page, address in addresses.items():
         by_path[address.segments].append(pages[page])

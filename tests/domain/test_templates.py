@@ -181,6 +181,58 @@ def test_a_change_of_filter_is_no_transition():
     assert learned(sorts, *JOINED["a filter"][0]).run(sorts).transitions == ()
 
 
+BROWSE = "/#/browse"
+
+
+def redirected(source, target, view=None):
+    visits = (Visit(target, (view,) if view else ()),)
+    return run("waits", visits=visits, transitions=(Transition(source, target, "redirect"),))
+
+
+def quick(view, *regions):
+    """It clicks on `/`, and finds itself on another page."""
+    steps = Step("goto", True, target="/"), held("/", "#new", *regions)
+    way = Transition("/", BROWSE, "hash", "#new")
+    return run("hurries", *steps, visits=(Visit("/", (view,)),), transitions=(way,))
+
+
+def test_a_step_that_outruns_the_first_redirect_is_on_the_page_that_follows():
+    hurried = quick(screen("App", "New"))
+    waited = redirected("/", BROWSE, screen("App", "New", "Sort"))
+    placed = learned(hurried, waited).run(hurried)
+    assert [(step.target, step.page) for step in placed.steps] == [("/", None), (None, BROWSE)]
+    assert placed.transitions == waited.transitions
+    assert [each.page for each in placed.visits] == [BROWSE]
+
+
+def test_a_header_alone_makes_a_doorway_only_if_the_next_page_has_it_too():
+    TREES["bare"] = Node()
+    hurried, waited = quick("bare", "banner"), redirected("/", BROWSE, screen("App", "Sort"))
+    assert learned(hurried, waited).name("/") == "/"
+    later = run("later", held(BROWSE, "#new", "banner"))
+    assert learned(hurried, waited, later).name("/") == BROWSE
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [visit(BROWSE, screen("App", "New"))],
+        [redirected("/", BROWSE, screen("Sign in", "New"))],
+        [redirected("/", BROWSE, screen("App", "New")), redirected("/", "/#/login")],
+    ],
+    ids=["it never redirects", "to another screen", "to two pages"],
+)
+def test_a_page_of_its_own_is_no_doorway(others):
+    home = quick(screen("App", "New"))
+    assert learned(home, *others).run(home) == home
+
+
+def test_a_key_that_the_app_writes_into_its_hash_route_selects_nothing():
+    views = shown("/#/a?view=grid", "Sort") + shown("/#/a?view=clock", "Set")
+    assert len(pages(*views)) == 2
+    assert pages(*views, redirected("/#/a", "/#/a?view=grid")) == {"/#/a"}
+
+
 def in_dialog(test, opener, name, last=None):
     field = last or held("/items", TITLE, f'dialog "{name}"')
     return run(test, held("/items", opener), field)

@@ -97,6 +97,28 @@ def test_screens_in_the_query_are_pages(scenario):
     assert scenario.mended()
 
 
+def test_a_race_with_the_first_redirect_leaves_one_page_and_no_false_way(scenario):
+    scenario.given(
+        """`<h1>Files</h1><button>New</button><button>Sort</button>
+        <script>setTimeout(() => location.hash = '/browse', 1000)</script>`""",
+        """
+        for (const waits of [false, true]) test(`waits: ${waits}`, async ({ page }) => {
+          await page.goto('/');
+          if (waits) await page.waitForURL(/browse/);
+          await page.getByRole('button', { name: 'New' }).click();
+          await expect(page).toHaveURL(/browse/);
+          await page.getByRole('button', { name: 'Sort' }).click();
+        });""",
+    )
+    scenario.passes()
+    assert [row["pageUrl"] for row in scenario.selectors("New")] == ["/#/browse"]
+    ways = scenario.call("memory_get_navigation")["transitions"]
+    assert [(way["fromUrl"], way["toUrl"], way["via"]) for way in ways] == [
+        ("/", "/#/browse", None)
+    ]
+    assert scenario.call("memory_get_flow", to="/#/browse")["reason"] == "ok"
+
+
 def test_generated_titles_are_one_locator(scenario):
     scenario.given(
         """`<input aria-label=Title id=field><ul id=list></ul>
