@@ -4,6 +4,8 @@ Each reads a bounded stretch of an index, however many runs came before it.
 """
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from qamem.domain.learning.learnings import Mark
@@ -22,6 +24,14 @@ class Outcomes(NamedTuple):
     failed: int
 
 
+class _Attempt(NamedTuple):
+    at: int
+    end: int
+    case: int
+    attempt: int | None
+    outcome: int
+
+
 def by_day(view: View, last: int, days: int) -> list[Outcomes]:
     """Some days in a row, oldest first. The last of them begins at `last`."""
     query = f"""SELECT outcome, count(*) FROM runs
@@ -33,30 +43,33 @@ def by_day(view: View, last: int, days: int) -> list[Outcomes]:
 
 
 def by_round(view: View, limit: int) -> list[Outcomes]:
-    """The latest passes through the suite, oldest first. One ends where a test comes up again."""
+    """The latest passes through the suite, or through a part of it, oldest first."""
     rows = view.db.execute(
-        f"""SELECT at, case_id, attempt, outcome FROM runs
+        f"""SELECT at, at + duration_ms, case_id, attempt, outcome FROM runs
         WHERE +grade != {BROWSED} AND {view.believed} ORDER BY at DESC, id DESC LIMIT ?""",
         (_MOST_ROUND_RUNS,),
     )
-    rounds: list[Outcomes] = []
-    begun: set[int] = set()
-    endings: Counter[int] = Counter()
-    start = 0
-    for at, case_id, attempt, ending in rows:
-        if case_id in begun:
-            rounds.append(_outcomes(start, endings))
-            begun, endings = set(), Counter()
-            if len(rounds) == limit:
-                break
+    rounds = islice(_rounds(map(_Attempt._make, rows)), limit)
+    return [_outcomes(runs[-1].at, Counter(run.outcome for run in runs)) for runs in rounds][::-1]
+
+
+def _rounds(newest_first: Iterable[_Attempt]) -> Iterator[list[_Attempt]]:
+    """Where a test comes up again, a round has ended in between: at the longest pause."""
+    runs: list[_Attempt] = []
+    begun: dict[int, int] = {}
+    for run in newest_first:
+        runs.append(run)
+        if run.case in begun:
+            places = range(begun[run.case] + 1, len(runs))
+            _, cut = max((runs[at - 1].at - runs[at].end, at) for at in places)
+            yield runs[:cut]
+            runs = runs[cut:]
+            begun = {each.case: at for at, each in enumerate(runs) if not each.attempt}
         # Read backwards, a test's retries come before the attempt that began it.
-        if not attempt:
-            begun.add(case_id)
-        endings[ending] += 1
-        start = at
-    if endings:
-        rounds.append(_outcomes(start, endings))
-    return rounds[::-1]
+        elif not run.attempt:
+            begun[run.case] = len(runs) - 1
+    if runs:
+        yield runs
 
 
 def tests_not_passed_since(view: View, fact_id: str, mark: Mark) -> list[tuple[str, str]]:

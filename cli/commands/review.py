@@ -27,11 +27,14 @@ def command(app: App, ref: str, markdown: bool) -> None:
 
 
 def _summary(result: Json) -> str:
-    tests, unsound = result["tests"], sum(not test["sound"] for test in result["tests"])
+    tests = result["tests"]
     if not tests:
         return f"No test's scripts differ from {result['commit'][:7]}."
     judged = f"{output.count(len(tests), 'test')} changed since {result['commit'][:7]}"
-    return f"{judged}: {f'{unsound} not sound' if unsound else 'all sound'}."
+    waiting = sum(test["verdict"] == "not_run" for test in tests)
+    unsound = sum(not test["sound"] for test in tests) - waiting
+    counts = ((unsound, "not sound"), (waiting, "still to be run"))
+    return f"{judged}: {', '.join(f'{n} {words}' for n, words in counts if n) or 'all sound'}."
 
 
 def _verdict(test: Json) -> str:

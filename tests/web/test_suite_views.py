@@ -170,6 +170,7 @@ def test_the_page_names_its_branch_and_reviews_the_present_changes(page, shown):
     expect(heading(page)).to_contain_text("1 unsound edit")
     visit(page, shown, "review")
     expect(rows(page, "Edited tests")).to_contain_text("Expectation changed")
+    expect(rows(page, "Edited tests")).not_to_contain_text("Expect(")
     page.get_by_role("link", name="Before and after").click()
     expect(page.locator("tr.differs td")).to_contain_text(["expects Paid", "expects Declined"])
 

@@ -83,6 +83,18 @@ def test_a_locator_is_found_by_words_or_as_any_language_writes_it(local, sought)
     assert list(statuses(local, q=sought)) == [save]
 
 
+def test_a_rerun_of_one_test_does_not_shift_the_suite_runs_around_it(local):
+    started = {0: "abcd", 20: "abcd", 40: "b", 60: "abcd", 80: "a"}
+    local.ingest_records(
+        *(
+            record(title=title, minute=minute + place)
+            for minute, titles in started.items()
+            for place, title in enumerate(titles)
+        )
+    )
+    assert [bar["passed"] for bar in show(local, "overview")["trend"]["bars"]] == [4, 4, 1, 4, 1]
+
+
 def test_a_young_memory_has_a_bar_for_each_pass_through_the_suite(local):
     local.ingest_records(
         record(title="a"),

@@ -101,7 +101,9 @@ export const percent = (part, whole) =>
 
 export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** With a capital, unless it starts with code. */
+export const sentence = (text) =>
+  /^\S*[(.]/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Another site's text must not reorder itself, or what follows it, to pass for something else. */
 export const visible = (text) => text?.replace(/[\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
