@@ -129,12 +129,17 @@ def _at_the_root(
             if call.before.at <= other.before.at <= call.after.at <= other.after.at
             or (other in claimed and call.before.at <= other.before.at <= call.after.at)
         ]
-        if not inner:
+        if not (call and inner):
             found.append((error, call))
-        elif inner[-1] not in claimed:
+        # It outlasted the call that waited for it, so its own error may only say "Test ended".
+        elif call.after.at <= inner[-1].after.at:
             log = inner[-1].log or parse_error(printed_error(inner[-1])).log
             found.append(("\n".join((parse_error(error).headline, _LOG, *log)), inner[-1]))
-    return found
+    return [
+        (error, call)
+        for at, (error, call) in enumerate(found)
+        if call is None or all(call is not earlier for _, earlier in found[:at])
+    ]
 
 
 def _incident(
