@@ -14,6 +14,7 @@ const SHAPES = finder(IS.shapes.source, '');
 const IN_ERRORS = secrets.inErrors.map((each) => finder(each));
 const TOKENS_IN_A_PATH = finder(IS.tokenInAPath.source, '');
 const WORD_BREAKS = new RegExp(IS.wordBreak, 'g');
+const NEVER_SECRET = new Set(rules.neverSecret);
 const COLOUR = /\x1b\[[0-9;]*m/g;
 
 const wordsOf = (name) => name.slice(-200).replace(WORD_BREAKS, ' ').trim().toLowerCase();
@@ -129,15 +130,24 @@ function scrubber(marks) {
   const asWord = new RegExp(`(?<![A-Za-z0-9])(?:${plain})(?![A-Za-z0-9])`, 'g');
   const quoted = new RegExp(`(?<=['"])(?:${plain})(?=\\\\*['"])`, 'g');
   const mark = (found) => marks.get(found);
-  const scrub = (value, key) => {
-    if (rules.neverSecret.includes(key)) return value;
-    if (Array.isArray(value)) return value.map((item) => scrub(item, key));
-    if (value && typeof value === 'object')
-      return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, scrub(item, name)]));
-    if (typeof value !== 'string' || value.length < secrets.shortest) return value;
+  const scrubText = (value, key) => {
     const known = value.replace(COLOUR, '').replace(distinctive, mark);
     const text = without(spansIn(known, rules.errors.includes(key) ? IN_ERRORS : []), known);
     return rules.names.includes(key) ? text : text.replace(key === 'selector' ? quoted : asWord, mark);
+  };
+  // Pages repeat their tags, classes and words, and a pattern costs more than a look-up.
+  const done = new Map(); // by key, then by text
+  const scrub = (value, key) => {
+    if (!value || NEVER_SECRET.has(key)) return value;
+    if (Array.isArray(value)) return value.map((item) => scrub(item, key));
+    if (typeof value === 'object') {
+      const copy = { ...value };
+      for (const name in copy) copy[name] = scrub(copy[name], name);
+      return copy;
+    }
+    if (typeof value !== 'string' || value.length < secrets.shortest) return value;
+    const texts = done.get(key) ?? done.set(key, new Map()).get(key);
+    return texts.get(value) ?? texts.set(value, scrubText(value, key)).get(value);
   };
   return scrub;
 }
