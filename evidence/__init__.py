@@ -1,6 +1,6 @@
 """Traces, reports, a repository or a live page in; records out.
 
-finding ─ a reader ─ Draft ─ placing ─ sealing ─ Harvest, with witnesses and gaps
+finding ─ a reader ─ Draft ─ placing ─ sealing ─ Harvest, with provenance and gaps
 """
 
 from qamem.evidence.pipeline.batch import Harvest, read_artefacts

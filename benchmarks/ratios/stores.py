@@ -167,12 +167,12 @@ def _check_out(root: Path, tests: int) -> None:
 
 
 def _read(root: Path, tests: range, *, failing: bool = False) -> tuple[list, list[Record]]:
-    """Each test's observations (its capture, and the checkout's witness), and all their views."""
+    """Each test's observations (its capture, and its provenance), and all their views."""
     with tempfile.TemporaryDirectory() as folder:
         application.write_captures(Path(folder), [(test, test) for test in tests], failing=failing)
         harvest = read_artefacts([Path(folder)], root)
-    witnesses = sorted(harvest.witnesses, key=lambda witness: witness.at)
-    return list(zip(harvest.observations, witnesses, strict=True)), [*harvest.views]
+    provenance = sorted(harvest.provenance, key=lambda each: each.at)
+    return list(zip(harvest.observations, provenance, strict=True)), [*harvest.views]
 
 
 def _run_at(minute: int, observations: Iterable) -> list[Record]:

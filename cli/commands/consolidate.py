@@ -27,8 +27,8 @@ def _render(result: dict[str, Any]) -> None:
     for group in result["groups"]:
         output.line(output.styled("keep ", "green"), *_member(group["survivor"]))
         for source in group["sources"]:
-            likeness = source["similarity"]
-            why = "same text" if likeness is None else f"similarity {likeness:.2f}"
+            similarity = source["similarity"]
+            why = "same text" if similarity is None else f"similarity {similarity:.2f}"
             output.line("merge", *_member(source), output.styled(f"  ({why})", "dim"))
         output.line()
     groups = output.count(len(result["groups"]), "group")

@@ -45,7 +45,7 @@ def ingest(call: Call, arguments: IngestArguments) -> Ingested:
         stored = {each.key: _stored_as(reader.view, each) for each in harvest.observations}
         news, retracted = _news(runs, stored), _retracted(reader.view, runs, stored)
     records: list[Record] = [
-        o for o in (*harvest.observations, *harvest.witnesses) if o.key in news
+        o for o in (*harvest.observations, *harvest.provenance) if o.key in news
     ]
     call.memory.failure_details.keep([pair for pair in harvest.details if pair[0].key in news])
     written = call.memory.commit(

@@ -51,12 +51,12 @@ def nearest(text: str, known: Sequence[str]) -> list[str]:
     """Those with most words in common, and then the most alike in spelling."""
     wanted, spelling = words_of(text), difflib.SequenceMatcher(b=text.casefold()[:200])
 
-    def likeness(name: str, exact: bool) -> tuple[int, float]:
+    def similarity(name: str, exact: bool) -> tuple[int, float]:
         spelling.set_seq1(name.casefold())
         return len(wanted & words_of(name)), spelling.ratio() if exact else spelling.quick_ratio()
 
-    rough = sorted(known, key=lambda name: likeness(name, False), reverse=True)[: 10 * _NEAREST]
-    return sorted(rough, key=lambda name: likeness(name, True), reverse=True)[:_NEAREST]
+    rough = sorted(known, key=lambda name: similarity(name, False), reverse=True)[: 10 * _NEAREST]
+    return sorted(rough, key=lambda name: similarity(name, True), reverse=True)[:_NEAREST]
 
 
 def _path_words(page: str) -> str:

@@ -1,7 +1,7 @@
 """What a learning claims: the part of it that no rewording may change.
 
 "Wait 2 seconds" and "wait 5 seconds" read alike to any model, and so do "enabled" and "disabled".
-So likeness is only ever measured between learnings whose claims are equal. When in doubt these
+So similarity is only ever measured between learnings whose claims are equal. When in doubt these
 rules tell two claims apart: a duplicate costs a line, and a wrong merge loses a fact.
 """
 

@@ -89,7 +89,7 @@ def _as_source(belief: Belief, survivor: Belief, cosine: Cosine | None) -> Sourc
     texts = claims.prose(belief.learning.fact), claims.prose(survivor.learning.fact)
     if claims.words(texts[0]) == claims.words(texts[1]):
         return Source(belief, None)
-    if cosine is None or (likeness := cosine(*texts)) < _SAME_MEANING:
+    if cosine is None or (similarity := cosine(*texts)) < _SAME_MEANING:
         return None
     one, other = map(claims.substance, texts)
     # To a model, "buyer" and "seller" are closer than most synonyms: no named thing may differ.
@@ -101,4 +101,4 @@ def _as_source(belief: Belief, survivor: Belief, cosine: Cosine | None) -> Sourc
         same = cosine(" ".join(ours), " ".join(theirs)) >= _SYNONYMS
     else:
         same = len(ours + theirs) <= _MOST_ADDED_WORDS
-    return Source(belief, likeness) if same else None
+    return Source(belief, similarity) if same else None

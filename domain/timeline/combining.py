@@ -117,7 +117,7 @@ def _moved_to(observation: Observation, spec: str) -> Observation:
 def _scripts(accounts: Sequence[Observation], spec: str) -> Scripts:
     """The files in the steps' stacks, or for want of steps those in an error's stack.
 
-    A witness adds the files that define the steps' locators.
+    Its provenance adds the files that define the steps' locators.
     """
     stepped = any(each.steps for each in accounts)
     used = [each for each in accounts if each.steps or not stepped or each.source == "checkout"]

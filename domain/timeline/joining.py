@@ -8,7 +8,7 @@ the result is a function of the set:
 2. One that only knows a window (JUnit) is given to a single run inside it, so it bridges nothing.
 3. One that was written afterwards (merged JUnit) is given to the last run that ended as it did.
 4. An undated error context is given to a run that failed in the same way, if there is one.
-5. A witness follows the observation that it was made from.
+5. A checkout's provenance follows the observation that it was made from.
 """
 
 from collections import defaultdict
@@ -83,9 +83,9 @@ def _groups(observations: list[Observation]) -> list[_Group]:
         else:
             groups.append([estimate])
     anchors = {(each.case, each.at, each.duration_ms): group for group in groups for each in group}
-    for witness in (each for each in observations if each.source == "checkout"):
-        if group := anchors.get((witness.case, witness.at, witness.duration_ms)):
-            group.append(witness)
+    for provenance in (each for each in observations if each.source == "checkout"):
+        if group := anchors.get((provenance.case, provenance.at, provenance.duration_ms)):
+            group.append(provenance)
     return groups
 
 

@@ -39,8 +39,8 @@ _ODDITIES_SHOWN = 5
 class Harvest:
     observations: list[Observation] = field(default_factory=list)
     views: list[PageView] = field(default_factory=list)
-    witnesses: list[Observation] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)  # what the observations and witnesses add up to
+    provenance: list[Observation] = field(default_factory=list)  # what the checkout adds to them
+    runs: list[Run] = field(default_factory=list)  # what both add up to
     rejected: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Not for the store: the whole of each failure.
@@ -75,15 +75,15 @@ def read_artefacts(
     observations = {
         placed.observation.key: placed.observation for each in artefacts for placed in each.placed
     }
-    witnesses = _witnesses(artefacts, observations, copy)
-    runs = join([*observations.values(), *witnesses])
+    provenance = _provenance(artefacts, observations, copy)
+    runs = join([*observations.values(), *provenance])
     notes = _oddities(artefacts) + gaps(runs)
     if not results:
         notes.append("No traces, reports or run records were found. Is this a results folder?")
     return Harvest(
         observations=[observations[key] for key in sorted(observations)],
         views=[views[key] for key in sorted(views)],
-        witnesses=witnesses,
+        provenance=provenance,
         runs=runs,
         rejected=[Rejection(path, secrets.scrub_text(reason)) for path, reason in rejected],
         notes=[secrets.scrub_text(note) for note in notes],
@@ -214,7 +214,7 @@ def _sealed(
     return done
 
 
-def _witnesses(
+def _provenance(
     artefacts: list[_Artefact], observations: dict[str, Observation], copy: WorkingCopy
 ) -> list[Observation]:
     here = {each.observation.key for one in artefacts for each in one.placed if each.placement.here}
@@ -230,8 +230,8 @@ def _witnesses(
         timed = [key for key in run.observations if not is_late(observations[key])]
         return min(began[key] for key in timed or run.observations)
 
-    witnesses = (
-        copy.witness(
+    vouched = (
+        copy.provenance(
             run,
             anchor=observations[run.observations[0]],
             here=not here.isdisjoint(run.observations),
@@ -239,7 +239,7 @@ def _witnesses(
         )
         for run in join(observations.values())
     )
-    return [sealed(witness) for witness in witnesses if witness]
+    return [sealed(each) for each in vouched if each]
 
 
 def _oddities(artefacts: list[_Artefact]) -> list[str]:

@@ -1,7 +1,7 @@
 """What the working copy can vouch for about a run.
 
 An artefact must read the same everywhere, so what only this checkout knows is kept beside it, in an
-observation of its own. A witness says nothing that it would have to guess.
+observation of its own: the run's provenance. It says nothing that it would have to guess.
 """
 
 from collections.abc import Callable
@@ -38,7 +38,9 @@ class WorkingCopy:
         self._suites: dict[tuple[str, ...], Suite] = {}
         self._git = GitState(root)
 
-    def witness(self, run: Run, anchor: Observation, here: bool, began: int) -> Observation | None:
+    def provenance(
+        self, run: Run, anchor: Observation, here: bool, began: int
+    ) -> Observation | None:
         """`anchor` is one of the run's observations, and `began` when its scripts were loaded."""
         if is_undated(anchor):
             return None

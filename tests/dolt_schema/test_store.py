@@ -200,8 +200,8 @@ def test_a_repeated_pass_is_a_short_row_and_a_query_sees_it_in_full(store):
     first = sealed(replace(observation(1), scripts={"a": "1", "b": None}, git_commit="c0ffee"))
     again = repeated(first, 2, scripts={"b": None, "a": "1"}, git_commit="decade")
     failed = repeated(first, 3, status="failed")
-    witness = repeated(first, 4, source="checkout", status=None, steps=())
-    runs = [first, again, failed, witness]
+    provenance = repeated(first, 4, source="checkout", status=None, steps=())
+    runs = [first, again, failed, provenance]
     for run in runs:
         store.commit([run], "Ingest", run.at)
     assert examined(store) == (runs, [])

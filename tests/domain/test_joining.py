@@ -133,11 +133,11 @@ def test_a_failure_points_into_the_steps_that_the_run_has():
     assert (run.failure.step, run.failure.page) == (1, "/cart")
 
 
-def test_a_witness_fills_gaps_but_overrules_nothing_and_makes_no_run():
-    witness = seen("checkout", scripts={CASE.spec: "now", "pay.ts": "now"}, git_commit="abc")
-    [run] = join([witness, seen("trace", scripts={CASE.spec: "then", "pay.ts": None})])
+def test_provenance_fills_gaps_but_overrules_nothing_and_makes_no_run():
+    provenance = seen("checkout", scripts={CASE.spec: "now", "pay.ts": "now"}, git_commit="abc")
+    [run] = join([provenance, seen("trace", scripts={CASE.spec: "then", "pay.ts": None})])
     assert (run.scripts, run.git_commit) == ({CASE.spec: "then", "pay.ts": "now"}, "abc")
-    assert join([witness]) == []
+    assert join([provenance]) == []
 
 
 @st.composite

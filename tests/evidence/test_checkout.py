@@ -122,9 +122,9 @@ def test_a_run_of_uncommitted_scripts_from_elsewhere_gets_no_commit(checkout):
         assert read(checkout, artefact).git_commit is None
 
 
-def test_a_witness_leaves_the_observation_as_it_reads_anywhere(checkout, tmp_path):
+def test_provenance_leaves_the_observation_as_it_reads_anywhere(checkout, tmp_path):
     commit(checkout)
     report = saved(tmp_path / "results.json", json_report(checkout))
     here, elsewhere = harvest_of(report, checkout=checkout), harvest_of(report)
     assert here.observations == elsewhere.observations
-    assert (len(here.witnesses), len(elsewhere.witnesses)) == (1, 0)
+    assert (len(here.provenance), len(elsewhere.provenance)) == (1, 0)

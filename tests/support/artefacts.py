@@ -22,7 +22,7 @@ def harvest_of(*paths, checkout=NOWHERE):
 def runs_of(*paths, checkout=NOWHERE):
     harvest = read_artefacts(paths, checkout)
     assert harvest.rejected == []
-    return join(harvest.observations + harvest.witnesses)
+    return join(harvest.observations + harvest.provenance)
 
 
 def reason_for(path):
