@@ -26,6 +26,7 @@ from qamem.domain.errors import StoreError
 from qamem.domain.times import from_iso
 
 _ROWS_AT_ONCE = 2000
+_SCAN_CACHE_KB = 4000
 # A file starts with these four bytes, and then the number of its format.
 _MAGIC, FILE_FORMAT = b"CTLD", 12
 
@@ -108,7 +109,10 @@ class Embedded:
         return self.run(f"SELECT dolt_{procedure}({marks(arguments)})", arguments).rows[0][0]
 
     def another(self) -> "Embedded":
-        return Embedded(self._path)
+        engine = Embedded(self._path)
+        # Long work passes through the file once, so the usual 64 MB of cache would only fill up.
+        engine.run(f"PRAGMA cache_size = -{_SCAN_CACHE_KB}")
+        return engine
 
     def log(self, start: str, limit: int | None) -> list[Commit]:
         found = self._read(

@@ -136,7 +136,9 @@ def megabytes(daemon: psutil.Process) -> float:
     total = daemon.memory_info().rss
     for child in daemon.children():
         with suppress(psutil.NoSuchProcess):
-            total += child.memory_info().rss if child.exe() == daemon.exe() else 0
+            # One that is about to become git still shares, and reports, all the daemon's memory.
+            is_a_reader = "--multiprocessing-fork" in child.cmdline()
+            total += child.memory_info().rss if is_a_reader else 0
     return total / 1e6
 
 
