@@ -17,6 +17,7 @@ from qamem.domain.locators import (
     By,
     EnterFrame,
     HasText,
+    Nth,
     Part,
     Pattern,
     RawSelector,
@@ -303,6 +304,8 @@ def _another_element(old: Step, new: Step, around: Surroundings) -> Objection | 
         return None
     if were_both_there(was, now, around.page_then, around.page_now) or _is_namesake(old, new):
         return _moved(old, new)
+    if _takes_any_row(old, new):
+        return Objection("weakened", f"{code_of(new)} no longer says which row it means")
     if identity.are_opposites(was, now) or identity.differ_in_numbers(was, now):
         return _moved(old, new)
     if identity.shared_signs(was, now):
@@ -334,6 +337,21 @@ def _in_another_row(was: Element, now: Element) -> bool:
     if tokens(was.item) and tokens(now.item):
         return not in_same_item(was, now)
     return was.namesakes == now.namesakes and was.rank != now.rank
+
+
+def _takes_any_row(old: Step, new: Step) -> bool:
+    """Whether the words that chose a row were dropped, where rows are data and look all alike."""
+    row = new.element.item if new.element else ""
+    if not row or tokens(row) or _names_its_row(new) or not _names_its_row(old):
+        return False
+    was, now = _parts(old), _parts(new)
+    return any(isinstance(part, Nth) for part in now) or all(part in was for part in now)
+
+
+def _names_its_row(step: Step) -> bool:
+    """Whether its locator asks for any text besides the element's own."""
+    own = (step.element.name or step.element.text) if step.element else ""
+    return any(not text.matches(own) for text in expected_texts(step))
 
 
 def _share_a_word(was: Element, now: Element) -> bool:

@@ -163,6 +163,35 @@ def test_a_step_must_prove_as_much(old, new, flaw):
     assert (objection and objection.flaw) == flaw
 
 
+RENEW = "getByRole('button', { name: 'Renew' })"
+
+
+@pytest.mark.parametrize(("name", "row"), [("Amara", "Amara"), ("${name}", "…")])
+@pytest.mark.parametrize(
+    ("locator", "flaw"),
+    [
+        (f"{RENEW}.first()", "weakened"),
+        (f"getByRole('row').nth(1).{RENEW}", "weakened"),
+        (RENEW, "weakened"),
+        (f"getByRole('row').filter({{ hasText: '${{who}}' }}).{RENEW}.first()", None),
+        ("getByRole('row', { name: '${who}' }).getByRole('button').last()", None),
+        (f"getByTestId('own-row').{RENEW}", None),
+    ],
+)
+def test_a_step_among_rows_of_data_must_still_say_which(name, row, locator, flaw):
+    was = Element("button", "Renew", "button", namesakes=2, item=row)
+    old = click(f"getByRole('row', {{ name: '{name}' }}).{RENEW}", was)
+    new = click(locator, replace(was, namesakes=1, item="…"))
+    objection = judge_step(old, new, Surroundings())
+    assert (objection and objection.flaw) == flaw
+
+
+def test_a_step_that_always_took_the_first_row_may_be_renamed():
+    found = Element("button", "Renew", "button", namesakes=1, item="…")
+    old, new = click(f"{RENEW}.first()", found), click("getByTestId('renew').first()", found)
+    assert judge_step(old, new, Surroundings()) is None
+
+
 STEPS = st.lists(
     st.builds(
         lambda make, name: make(f"getByText('{name}')"), st.sampled_from([click, check]), NAMES
