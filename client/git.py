@@ -1,6 +1,7 @@
 """Asking git a question."""
 
 import hashlib
+import io
 import os
 import subprocess
 
@@ -29,6 +30,22 @@ def git(
 def git_lines(root: os.PathLike[str], *arguments: str, given: str = "") -> list[str] | None:
     output = git(root, *arguments, given=given.encode())
     return None if output is None else os.fsdecode(output).splitlines()
+
+
+def files_at(root: os.PathLike[str], commit: str, paths: list[str]) -> dict[str, bytes | None]:
+    """What each held, from one process. None where it was no file, and nothing if git fails."""
+    paths = [path for path in paths if "\n" not in path]
+    asked = os.fsencode("".join(f"{commit}:./{path}\n" for path in paths))
+    if not (output := git(root, "cat-file", "--batch=%(objecttype) %(objectsize)", given=asked)):
+        return {}
+    found: dict[str, bytes | None] = dict.fromkeys(paths)
+    stream = io.BytesIO(output)
+    for path in paths:
+        kind, _, size = stream.readline().rstrip().rpartition(b" ")
+        if size.isdigit():
+            content = stream.read(int(size) + 1)[:-1]
+            found[path] = content if kind == b"blob" else None
+    return found
 
 
 def working_copy_name(root: os.PathLike[str]) -> str:

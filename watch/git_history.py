@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from qamem.client.git import git, git_lines
+from qamem.client.git import files_at, git, git_lines
 from qamem.domain.base import script_hash
 from qamem.domain.learning.lines import Ancestry
 
@@ -59,19 +59,10 @@ class GitHistory:
 
     def hashes(self, paths: Iterable[str]) -> dict[str, str | None]:
         """What some scripts held at this commit. Nothing, if a shallow clone lacks it."""
-        paths = [path for path in paths if "\n" not in path and not path.startswith(("/", "../"))]
-        asked = "".join(f"{self.head}:./{path}\n" for path in paths).encode()
+        paths = [path for path in paths if not path.startswith(("/", "../"))]
         is_here = git(self._root, "cat-file", "-e", self.head) is not None
-        output = git(self._root, "cat-file", "--batch", given=asked) if is_here else None
-        found: dict[str, str | None] = {}
-        start = 0
-        for path in paths if output else ():
-            assert output is not None
-            end = output.index(b"\n", start) + 1
-            size = output[start:end].split()[-1]
-            found[path] = script_hash(output[end : end + int(size)]) if size.isdigit() else None
-            start = end + int(size) + 1 if size.isdigit() else end
-        return found
+        found = files_at(self._root, self.head, paths) if is_here else {}
+        return {path: None if held is None else script_hash(held) for path, held in found.items()}
 
     def _look_up(self, commits: list[str]) -> None:
         known = {self.head, *self._cut_parents}

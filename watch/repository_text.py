@@ -10,12 +10,13 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from qamem.client.git import git
+from qamem.client.git import files_at, git
 from qamem.client.text import decode
 
 Stamp = tuple[int, int, int]
 
 _LARGEST = 2_000_000
+_FILES_AT_ONCE = 200
 _MOST_WORDS = 40  # git tries each in turn, so for more it is quicker to read every file
 _NEVER = {"node_modules", "__pycache__", "site-packages", "test-results", "playwright-report"}
 
@@ -67,9 +68,14 @@ class RepositoryText:
         finally:
             os.close(descriptor)
 
-    def read_at(self, commit: str, path: str) -> str | None:
-        content = git(self._root, "cat-file", "blob", f"{commit}:./{path}")
-        return None if content is None or len(content) > _LARGEST else _text(content)
+    def read_at(self, commit: str | None, paths: list[str]) -> Iterator[tuple[str, str | None]]:
+        """Each path with its text then. A merge may bring thousands, so git is asked for many."""
+        for start in range(0, len(paths), _FILES_AT_ONCE):
+            some = paths[start : start + _FILES_AT_ONCE]
+            found = files_at(self._root, commit, some) if commit else {}
+            for path in some:
+                content = found.get(path)
+                yield path, None if content is None or len(content) > _LARGEST else _text(content)
 
     def commit(self, ref: str) -> str | None:
         output = git(self._root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")

@@ -68,8 +68,9 @@ class SpellingWatch:
         absent = self._house(new, is_a_script)
         index = SpellingIndex(absent)
         edited = self.text.changed_since(commit) if commit and absent and self.text.top else None
-        for path in filter(lambda path: _is_the_apps(path, is_a_script), edited or ()):
-            if commit and (had := index.found_in(self.text.read_at(commit, path) or "")):
+        paths = [path for path in edited or () if _is_the_apps(path, is_a_script)]
+        for path, text in self.text.read_at(commit, paths):
+            if had := index.found_in(text or ""):
                 index.discard(had)
                 self.seen.lost.setdefault(path, []).extend(had)
         self.keep()

@@ -53,7 +53,8 @@ class FileChange:
         self._reasons: dict[Test, str] = {}
 
     def impact(self) -> Impact:
-        unknown = [path for path in self._paths if not self._judge(path)]
+        then = self._text.read_at(self._commit, self._paths)
+        unknown = [path for path, old in then if not self._judge(path, old)]
         self._follow_set_up()
         return Impact(dict(sorted(self._reasons.items())), unknown, self._paths)
 
@@ -118,19 +119,19 @@ class FileChange:
             if (root / path).is_dir():
                 start = "" if path == "." else f"{path}/"
                 found += [file for file in self._all_files if file.startswith(start)]
-            elif (root / path).exists() or self._old(path) is not None:
+            elif (root / path).exists() or self._was_there(path):
                 found.append(path)
             else:
                 close = ", ".join(nearest(path, self._all_files)) or "none"
                 raise InputError(f"There is no file {path}. The nearest are: {close}.")
         return list(dict.fromkeys(found))
 
-    def _old(self, path: str) -> str | None:
-        return self._text.read_at(self._commit, path) if self._commit else None
+    def _was_there(self, path: str) -> bool:
+        return any(text is not None for _, text in self._text.read_at(self._commit, [path]))
 
-    def _judge(self, path: str) -> bool:
+    def _judge(self, path: str, old: str | None) -> bool:
         """Adds the tests that one file bears on, and says whether those are surely all."""
-        old, new = self._old(path), self._text.read(path)
+        new = self._text.read(path)
         if old is not None and new is not None and old.splitlines() == new.splitlines():
             old = None
         loaded = self._judge_script(path, old)
