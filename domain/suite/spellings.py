@@ -1,6 +1,7 @@
 """What an app must spell out for a test to pass: the test ids and labels of its locators."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -24,6 +25,7 @@ from qamem.domain.privacy.placeholders import PLACEHOLDER
 from qamem.domain.runs import Step
 
 _WORD = re.compile(r"[^\W_]+")
+_WORD_OR_ENTITY = re.compile(r"&#?\w+;|([^\W_]+)")
 _IN_CSS = re.compile(r"""\[(?:data-[\w-]+|id|name)=["']?([\w:.-]+)["']?\]|#([A-Za-z][\w-]*)""")
 _IN_BRACKETS = re.compile(r"\([^()]*\)")
 _PLAIN_REGEX = re.compile(r"\^?([\w ,'-]+)\$?")
@@ -57,14 +59,44 @@ class SpellingIndex:
 
     def found_in(self, text: str) -> list[Spelling]:
         words = _words(text)
-        likely = (self._by_word[word].items() for word in self._by_word.keys() & words)
-        return [each for some in likely for each, own in some if own <= words and each.is_in(text)]
+        near = (self._by_word[word].items() for word in self._by_word.keys() & words)
+        likely = [each for some in near for each, own in some if own <= words]
+        return list(filter(_Concordance(text).has, likely)) if likely else []
 
     def discard(self, spellings: Collection[Spelling]) -> None:
         for each in spellings:
             del self._by_word[word := longest_word(each)][each]
             if not self._by_word[word]:
                 del self._by_word[word]
+
+
+class _Concordance:
+    """Where each word of a text is. A file of translations has the words of every label, and a
+    search through all of it for each would take minutes."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._found = [each for each in _WORD_OR_ENTITY.finditer(text) if each[1]]
+        self._words = [each[1].lower() for each in self._found]
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, word in enumerate(self._words):
+            self._places[word].append(place)
+
+    def has(self, spelling: Spelling) -> bool:
+        own = [word.lower() for word in _WORD.findall(spelling.text)]
+        rarest = min(own, key=lambda word: len(self._places[word]))
+        starts = (place - own.index(rarest) for place in self._places[rarest])
+        return any(
+            self._words[start : start + len(own)] == own
+            and _pattern(spelling).search(self._text, *self._around(start, start + len(own)))
+            for start in starts
+        )
+
+    def _around(self, first: int, after: int) -> tuple[int, int]:
+        """From the end of the word before some, to the first letter of the word after them."""
+        start = self._found[first - 1].end() if first else 0
+        end = self._found[after].start() + 1 if after < len(self._found) else len(self._text)
+        return start, end
 
 
 @lru_cache(maxsize=_MOST_KEPT)
