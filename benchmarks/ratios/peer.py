@@ -58,6 +58,9 @@ class Peer:
         for text in texts:
             if text not in held:
                 self.add(text)
+        # Otherwise Postgres guesses that few rows are the owner's, and may scan in place of HNSW.
+        owners = "CREATE STATISTICS IF NOT EXISTS owners ON (payload->>'user_id') FROM mem0"
+        self.postgres.execute(owners)
         self.postgres.execute("VACUUM ANALYZE mem0")
 
     def search(self, question: str) -> list:
