@@ -67,6 +67,16 @@ def newest_shape(view: View) -> int:
     return int(view.db.execute("SELECT max(id) FROM shapes").fetchone()[0] or 0)
 
 
+def shapes_of_last_passes(view: View) -> Iterator[Run]:
+    """As `last_passes`, for one look: a large suite's take much memory to keep."""
+    rows = view.db.execute(
+        f"""SELECT shapes.body
+        FROM cases CROSS JOIN runs AS pass ON pass.rowid = {latest(view, "rowid", "grade = 2")}
+        CROSS JOIN shapes ON shapes.id = pass.shape"""
+    )
+    return (inflate(body, Run) for [body] in rows)
+
+
 def passes_after(view: View, shape: int) -> Iterator[Run]:
     """What is new in the passes of every line. They have no times, commits or ids."""
     rows = view.db.execute("SELECT body FROM shapes WHERE id > ? AND runs", (shape,))

@@ -27,7 +27,7 @@ from qamem.rollups.codec import (
     unpack_scripts,
 )
 
-_MOST_FACTS = 40_000
+_MOST_FACTS = 20_000  # each takes about 3 KB
 _MOST_TALLIES, _MOST_OF_A_LINE = 8, 2
 _TESTS_NAMED = 3
 _WORDINGS_OF_AGENTS = 3

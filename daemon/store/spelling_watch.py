@@ -73,7 +73,6 @@ class SpellingWatch:
             if had := index.found_in(text or ""):
                 index.discard(had)
                 self.seen.lost.setdefault(path, []).extend(had)
-        self.keep()
 
     def look(self, is_a_script: Callable[[str], bool]) -> dict[str, list[Spelling]]:
         """What is gone, by the file that had it."""

@@ -37,12 +37,15 @@ def removals(reader: Reader, folder: Path) -> list[Removal]:
         generation, shape = watch.seen.progress
         progress = view.remembered("progress", lambda: _progress(view))
         if (generation, shape) != progress:
-            is_a_sequel = generation == progress[0]
-            runs = suite.passes_after(view, shape) if is_a_sequel else _last_passes(reader)
+            if generation == progress[0]:
+                runs = suite.passes_after(view, shape)
+            else:
+                runs = suite.shapes_of_last_passes(view)
             needed = {each for run in runs for step in run.steps for each in needed_by(step)}
             watch.seen.progress = progress
             if needed - watch.seen.known:
                 watch.learn(needed, suite.last_passing_commit(view), lambda path: path in cited())
+            watch.keep()
         lost = watch.look(lambda path: path in cited())
         found = {each: _removal(reader, path, each) for path, some in lost.items() for each in some}
         if unused := [each for each in found if not _users(reader, each)]:
@@ -56,10 +59,6 @@ def removals(reader: Reader, folder: Path) -> list[Removal]:
 def _progress(view: View) -> tuple[str, int]:
     """What was forgotten on one branch may be needed on the next, so each line starts afresh."""
     return digest(view.generation, sorted(view.line.elsewhere)), suite.newest_shape(view)
-
-
-def _last_passes(reader: Reader) -> list[Run]:
-    return [run for run, _ in suite.last_passes(reader.view)]
 
 
 def _users(reader: Reader, spelling: Spelling) -> list[tuple[Run, str, bool]]:

@@ -1,11 +1,13 @@
 """What a change will hit: `affected`, and the warning on a save."""
 
 import subprocess
+from unittest import mock
 
 import pytest
 
 from qamem.domain.base import script_hash
 from qamem.domain.errors import InputError
+from qamem.rollups import suite
 from tests.support.records import record, step
 
 FILES = {
@@ -158,6 +160,19 @@ def test_the_very_next_call_warns_and_an_undo_ends_it(shop):
     assert warned(shop) == []
     shop.edit("src/Cart.tsx", "Empty the cart", "Empty the cart now")
     assert warned(shop) == [], "the locator still finds it"
+
+
+def test_the_watch_reads_the_passes_once_and_keeps_none(shop):
+    """A large suite's take seconds to read, and hundreds of megabytes to hold."""
+    shop.close()
+    (shop.root / ".qamem/rollups.db").unlink()
+    with mock.patch.object(suite, "inflate", wraps=suite.inflate) as reading:
+        suite._shape.cache_clear()
+        for _ in range(2):
+            shop.reopen()
+            assert warned(shop) == []
+    assert reading.call_count == 3
+    assert suite._shape.cache_info().currsize == 0
 
 
 def test_it_is_no_warning_if_another_file_has_it_or_the_test_has_followed(shop):
