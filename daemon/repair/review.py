@@ -1,7 +1,7 @@
 """For each test whose scripts differ from a git commit, gather its source and its runs."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -14,7 +14,7 @@ from qamem.daemon.store.reader import Reader
 from qamem.domain.base import script_hash
 from qamem.domain.diagnosis import review as rules
 from qamem.domain.diagnosis.review import SOUND, VERDICTS, EditedTest, Review, Verdict
-from qamem.domain.diagnosis.written_checks import WrittenScript, written_test
+from qamem.domain.diagnosis.written_checks import written_test
 from qamem.domain.errors import UsageError
 from qamem.domain.learning.learnings import is_current
 from qamem.domain.locators.tokens import HOLE
@@ -96,6 +96,8 @@ class _Change:
         self.commit = self._resolve(ref)
         changed = self._paths("diff", "--name-only", "--no-renames", "--relative", self.commit)
         self._paths_changed = changed | self._paths("ls-files", "--others", "--exclude-standard")
+        self._snapshots = sorted(path for path in self._paths_changed if "-snapshots/" in path)
+        self._data_files = [path for path in self._paths_changed if path.endswith(_DATA_FILES)]
         self._text_now = cache(reader.checkout.hashes.text_of)
         self._blob = cache(self._blob_then)
         self._read = cache(read_script)
@@ -103,15 +105,15 @@ class _Change:
 
     def edited_test(self, case: Case) -> EditedTest | None:
         """None if none of its scripts has changed."""
+        if not self._paths_changed:
+            return None
         view = self._reader.view
         latest = failures.runs_of(view, case, 1)
         used = {case.spec, *(path for run in latest for path in run.scripts)}
         then, now = self._sources(case.spec, frozenset(used))
-        texts = "\n".join(filter(None, map(self._text_now, now)))
-        folder = f"{case.spec}-snapshots/"
-        snapshots = sorted(path for path in self._paths_changed if path.startswith(folder))
-        data = (path for path in self._paths_changed if path.endswith(_DATA_FILES))
-        named = {path for path in data if posixpath.basename(path) in texts}
+        texts = "\n".join(now.values())
+        snapshots = [path for path in self._snapshots if path.startswith(f"{case.spec}-snapshots/")]
+        named = {path for path in self._data_files if posixpath.basename(path) in texts}
         changed = self._paths_changed & {*used, *then, *now, *named, *snapshots}
         if not changed:
             return None
@@ -119,7 +121,8 @@ class _Change:
         after = [run for run in runs if self._is_after(run, changed)]
         rest = [run for run in runs if all(run is not each for each in after)]
         was = [is_current(run.scripts, self._hash_then) for run in rest]
-        written = (written_test(each, case.spec, case.groups, case.title) for each in (then, now))
+        parsed = ({path: self._read(path, text) for path, text in e.items()} for e in (then, now))
+        written = (written_test(each, case.spec, case.groups, case.title) for each in parsed)
         return EditedTest(
             then=next(written),
             now=next(written),
@@ -160,14 +163,10 @@ class _Change:
         latest = lookups.last_run(self._reader.view, case.spec)
         return latest is not None and self._is_after(latest, changed)
 
-    def _sources_of(
-        self, spec: str, used: frozenset[str]
-    ) -> tuple[dict[str, WrittenScript], dict[str, WrittenScript]]:
-        def scripts(text_of: Callable[[str], str | None]) -> dict[str, WrittenScript]:
-            texts = with_imports(text_of, [spec, *sorted(used)])
-            return {path: self._read(path, text) for path, text in texts.items()}
-
-        return scripts(self._text_then), scripts(self._text_now)
+    def _sources_of(self, spec: str, used: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
+        """The texts of a test's scripts, then and now."""
+        paths = [spec, *sorted(used)]
+        return with_imports(self._text_then, paths), with_imports(self._text_now, paths)
 
     def _text_then(self, path: str) -> str | None:
         if path not in self._paths_changed:

@@ -2,9 +2,11 @@
 
 import subprocess
 import time
+from unittest import mock
 
 import pytest
 
+from qamem.daemon.repair import review
 from qamem.domain.errors import UsageError
 from qamem.domain.times import iso
 from tests.support.auditing import SPEC, scripted
@@ -136,6 +138,17 @@ def test_a_changed_helper_puts_the_tests_that_import_it_under_review(local):
     assert verdicts(local) == {"sums": "not_run"}
     run(local, PAY, title="sums")
     assert verdicts(local) == {"sums": "expectation_changed"}
+
+
+def test_the_specs_that_a_change_leaves_alone_are_not_parsed(broken):
+    """Each session begins and ends with a review, and a large suite takes seconds to parse."""
+    broken.write("README.md", "A shop")
+    with mock.patch.object(review, "read_script", wraps=review.read_script) as parsing:
+        assert verdicts(broken) == {}
+        assert not parsing.called
+        write(broken, "second()")
+        assert verdicts(broken) == {"places an order": "not_run"}
+        assert parsing.called
 
 
 def test_a_commit_that_git_does_not_have_is_refused(local):
