@@ -137,6 +137,9 @@ class Uncommitted(Value, frozen=True):
     checkout: str  # the working copy's name
     # Up to five of the files, each with the start of the hash that it has at the commit.
     files: Mapping[str, str | None]
+    # For those that are no scripts: checksums of a few lines that the edit added, and removed.
+    added: Mapping[str, tuple[int, ...]] = {}
+    removed: Mapping[str, tuple[int, ...]] = {}
 
 
 class Attempt(Dated, frozen=True, kw_only=True):

@@ -2,8 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 
 from qamem.client.git import working_copy_name
 from qamem.domain.learning.learnings import is_current
-from qamem.domain.learning.lines import Line, revisions_elsewhere, was_committed
+from qamem.domain.learning.lines import Line, line_checksums, revisions_elsewhere, was_committed
 from qamem.rollups import View, revisions
 from qamem.watch import ScriptHashes
 from qamem.watch.git_history import GitHistory, GitRepository
@@ -43,6 +42,14 @@ class _NotedHashes(dict[str, str | None]):
     def __missing__(self, path: str) -> str | None:
         return self.setdefault(path, self.hashes.hash_of(path))
 
+    def checksums_of(self, path: str) -> frozenset[int]:
+        return _checksums(self.hashes, path, self[path])
+
+
+@lru_cache(maxsize=256)
+def _checksums(hashes: ScriptHashes, path: str, content: str | None) -> frozenset[int]:
+    return line_checksums(hashes.text_of(path) or "") if content else frozenset()
+
 
 class Lines:
     def __init__(self, hashes: ScriptHashes) -> None:
@@ -71,7 +78,7 @@ class Lines:
             fork = history and history.fork_from(base)
             if not (history and fork):
                 return None
-            line = _line_at(view, fork, "", lambda path: None)
+            line = _line_at(view, fork, "", _NotedHashes(self._top_hashes))
             same = fork.head == history.head or (fork.branch or "") == history.branch
             return Fork(fork.branch or "its target", fork, line, same)
 
@@ -90,7 +97,7 @@ class Lines:
         edits, scripts = _NotedHashes(self._top_hashes), _NotedHashes(self._hashes)
         try:
             name = working_copy_name(self._hashes.root)
-            line = _line_at(view, history, name, edits.__getitem__)
+            line = _line_at(view, history, name, edits)
         except OSError as error:
             log.warning("Every branch's runs count for now: %s", error)
             return _Found(Line(), [None], [])
@@ -107,10 +114,8 @@ class Lines:
         return _Found(line, stamp, files)
 
 
-def _line_at(
-    view: View, history: GitHistory, name: str, hash_of: Callable[[str], str | None]
-) -> Line:
-    """What git decides. `name` is the working copy's, and `hash_of` reads its files."""
+def _line_at(view: View, history: GitHistory, name: str, files: _NotedHashes) -> Line:
+    """What git decides. `name` and `files` are the working copy's."""
     known = revisions.known(view)
     pairs = {(e.after.commit, e.commit) for e in known.values() if e.after and e.commit}
     ancestry = history.ancestry(
@@ -118,7 +123,9 @@ def _line_at(
         {(first, second) for first, second in pairs if first},
     )
     first_run_at = partial(revisions.first_run_at, view)
-    elsewhere = revisions_elsewhere(known, ancestry, name, hash_of, first_run_at)
+    elsewhere = revisions_elsewhere(
+        known, ancestry, name, files.__getitem__, files.checksums_of, first_run_at
+    )
     edits = {
         number: each.uncommitted
         for number in elsewhere

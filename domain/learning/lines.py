@@ -5,12 +5,14 @@ now has and has not run, as after a squash merge, and their failures never count
 """
 
 import re
+import zlib
 from collections.abc import Callable, Collection, Mapping
 
 from qamem.domain.base import Value
 from qamem.domain.runs import Attempt, Scripts, Uncommitted
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
+_CHECKSUMS = 1 << 20  # too few to give away what a line says
 
 
 class Revision(Value, frozen=True):
@@ -88,9 +90,10 @@ def revisions_elsewhere(
     ancestry: Ancestry,
     checkout: str,
     hash_of: Callable[[str], str | None],
+    checksums_of: Callable[[str], frozenset[int]],
     first_run_at: Callable[[int], int],
 ) -> frozenset[int]:
-    """`hash_of` takes a path from the top of the repository."""
+    """`hash_of` and `checksums_of` take a path from the top of the repository."""
     branches = _own_branches(revisions.values(), ancestry)
 
     def is_behind_the_cut(number: int, revision: Revision) -> bool:
@@ -103,8 +106,18 @@ def revisions_elsewhere(
         on_branch = (
             at_head or revision.branch in (None, "HEAD") or revision.branch in ancestry.merged
         )
-        kept = (not _starts(hash_of(path), base) for path, base in edits.files.items())
+        kept = (is_kept(edits, path) for path in edits.files)
         return edits.checkout == checkout and on_branch and any(kept)
+
+    def is_kept(edits: Uncommitted, path: str) -> bool:
+        """An edit that was thrown away does not come back with the file's next edit."""
+        if _starts(hash_of(path), edits.files[path]):
+            return False
+        added, removed = edits.added.get(path, ()), edits.removed.get(path, ())
+        if not (added or removed):
+            return True
+        now = checksums_of(path)
+        return not (now.isdisjoint(added) and now.issuperset(removed))
 
     def is_own(number: int, revision: Revision) -> bool:
         if revision.commit not in ancestry.ancestors and not is_behind_the_cut(number, revision):
@@ -119,6 +132,11 @@ def revisions_elsewhere(
         return not revision.is_known or is_own(number, revision)
 
     return frozenset(number for number, each in revisions.items() if not counts(number, each))
+
+
+def line_checksums(text: str) -> frozenset[int]:
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return frozenset(zlib.crc32(line.encode(errors="replace")) % _CHECKSUMS for line in lines)
 
 
 def was_committed(edits: Uncommitted, scripts: Scripts) -> bool:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qamem.client.git import git, git_lines, working_copy_name
+from qamem.client.text import decode
 from qamem.domain.base import script_hash
-from qamem.domain.learning.lines import Revision
+from qamem.domain.learning.lines import Revision, line_checksums
 from qamem.domain.runs import Scripts, Uncommitted
 
 _MOVES_READ = 200
 _EDITS_KEPT, _EDITS_READ, _HASH_START = 5, 20, 12
+_LINES_KEPT, _LARGEST_COMPARED = 4, 1 << 21
 _MOVE = re.compile(r"(\w+) \S*@\{(\d+)\} (?:checkout: moving from (\S+) to )?")
 
 
@@ -32,6 +34,7 @@ class GitState:
         self._differing = cache(self._read_differing)
         self._is_outside = cache(self._read_is_outside)
         self._is_edited = cache(self._read_is_edited)
+        self._changed_lines = cache(self._read_changed_lines)
 
     def script_at(self, commit: str, path: str) -> str | None:
         return self._hash_at(commit, f"./{path}")
@@ -79,7 +82,10 @@ class GitState:
             path: (base := self._hash_at(commit, path)) and base[:_HASH_START]
             for path in list(dict.fromkeys([*own, *others]))[:_EDITS_KEPT]
         }
-        return Uncommitted(working_copy_name(self._root), files) if files else None
+        changed = {path: self._changed_lines(commit, path) for path in files if path not in own}
+        added = {path: lines for path, (lines, _) in changed.items() if lines}
+        removed = {path: lines for path, (_, lines) in changed.items() if lines}
+        return Uncommitted(working_copy_name(self._root), files, added, removed) if files else None
 
     def _head_at(self, moment: int) -> tuple[str, str | None] | None:
         """By the reflog. None if that does not go back so far."""
@@ -143,6 +149,16 @@ class GitState:
                 return True
             now = script_hash(file.read_bytes()) if file.is_file() else None
         return now != self._hash_at(commit, path)
+
+    def _read_changed_lines(self, commit: str, path: str) -> tuple[tuple[int, ...], ...]:
+        """A few that were added, and a few that were removed. None of a large or deleted file."""
+        file = (self._top[0] if self._top else self._root) / path
+        with suppress(OSError):
+            if file.is_file() and file.stat().st_size <= _LARGEST_COMPARED:
+                base = git(self._root, "cat-file", "blob", "--end-of-options", f"{commit}:{path}")
+                then, now = (line_checksums(decode(e)) for e in (base or b"", file.read_bytes()))
+                return tuple(tuple(sorted(some)[:_LINES_KEPT]) for some in (now - then, then - now))
+        return (), ()
 
 
 def _written(path: Path) -> int:

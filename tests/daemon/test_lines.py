@@ -266,6 +266,23 @@ def test_a_failure_goes_and_comes_back_with_the_edits_that_it_had(shop):
     assert not failing(shop)
 
 
+@pytest.mark.parametrize("experiment", ["Pay now\nTotal\n", "Order\nthrow\nTotal\n", "Total\n"])
+def test_an_edit_that_was_thrown_away_does_not_return_with_the_next(shop, experiment):
+    shop.write("app.js", "Order\nTotal\n")
+    commit(shop.root)
+    shop.write("app.js", experiment)
+    fails_in(shop, shop.root)
+    shop.write("app.js", f"{experiment}// more work\n")
+    assert failing(shop)
+    git(shop.root, "checkout", "app.js")
+    shop.write("app.js", "Order\nTotal\n// other work\n")
+    assert not failing(shop)
+    commit(shop.root)
+    assert (failing(shop), states(shop)) == (False, {"#pay": "trusted"})
+    shop.write("app.js", experiment)
+    assert failing(shop)
+
+
 def test_a_report_that_is_read_after_a_switch_belongs_to_the_branch_that_ran(shop):
     git(shop.root, "checkout", "-b", "feature")
     shop.write("app.js", "version 2")
