@@ -280,8 +280,7 @@ def _warnings(
     for own in findings.facts(code, page)[:1]:
         if warning := warning_for(findings.view, own):
             yield warning
-        recoveries = own.tally.contradictions - own.tally.streak
-        if recoveries > 0 and not own.tally.broken and cause != "app":
+        if (recoveries := own.tally.recoveries) and not own.tally.broken and cause != "app":
             yield f"It may be flaky: it held again after {recoveries} of its failures."
     if held and held.fact.locator != code:
         yield f"It has never held. It was tried in place of {held.fact.locator}."

@@ -117,6 +117,7 @@ def _with_failures(tally: Tally, marks: Marks) -> Tally:
         tally,
         failures=sum(runs.total for (_, mark), runs in marks.items() if mark == "failed"),
         contradictions=sum(each.contradictions for each in records.values()),
+        recoveries=sum(max(each.contradictions - each.streak, 0) for each in records.values()),
         streak=unrepaired if broken else min(unrepaired, 1),
         broken=broken,
         replaced=all(each.replaced for each in standing.values()),

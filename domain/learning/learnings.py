@@ -37,6 +37,7 @@ class Tally(Value, frozen=True):
     failures: int = 0
     contradictions: int = 0  # failures and misses since it first held
     streak: int = 0  # failures and misses since it last held
+    recoveries: int = 0  # those after which it held again, in the same project
     broken: bool = False  # in every project
     replaced: bool = False  # since it last held
     notes: int = 0

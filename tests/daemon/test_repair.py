@@ -101,6 +101,21 @@ def test_one_failure_between_passes_of_the_same_scripts_is_flaky(local):
     assert suggest(local)["cause"] == "flaky"
 
 
+def test_a_failure_in_each_of_two_projects_is_no_sign_of_a_flake(local):
+    def warnings_after(*oks):
+        local.ingest_records(*(
+            scripted(local, step("click", "#pay", ok=ok), project=project)
+            for ok in oks for project in ("desktop", "phone")
+        ))  # fmt: skip
+        return [each for each in suggest(local)["warnings"] if "flaky" in each]
+
+    local.write(SPEC, "await page.locator('#pay').click();\n")
+    assert warnings_after(True, False) == []
+    assert warnings_after(True, False) == [
+        "It may be flaky: it held again after 2 of its failures."
+    ]
+
+
 def test_a_repair_from_another_test_is_offered_until_it_breaks_too(local):
     repaired_elsewhere(local)
     click(local, "#pay", ok=False)
