@@ -183,6 +183,9 @@ def _missing_element(incident: Incident) -> Finding | None:
     if page_error and not comparison.is_still_shown(pair, by_words=False):
         reason = f"the page threw an error, and lacks the element: {page_error}"
         return Finding("app", reason, "screen" if pair.element else "step", pair)
+    if stuck := comparison.disabled_lookalike(pair):
+        renamed = f" and is now {label_of(stuck)}" if label_of(stuck) != was else ""
+        return Finding("app", f"{was} is disabled{renamed}", "screen", pair)
     if opener := comparison.new_menu_opener(pair):
         reason = (
             f"{was} is gone, and may have moved into the menu of the new {label_of(opener.node)}"

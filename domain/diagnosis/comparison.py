@@ -163,6 +163,12 @@ def is_gone(pair: StepPair) -> bool:
     return not any(node.role in CONTROLS and could_become(old, node.role, node.tag) for node in new)
 
 
+def disabled_lookalike(pair: StepPair) -> Node | None:
+    """What the element has become, if the step acts on it and it now takes no action."""
+    found = list(lookalikes(pair)) if is_action(pair.step) else []
+    return found[0] if found and all(node.disabled for node in found) else None
+
+
 def is_still_shown(pair: StepPair, *, by_words: bool = True) -> bool:
     """Whether the page at the failure has the element's words, or else any sign of it."""
     return next(lookalikes(pair, by_words=by_words), None) is not None

@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from msgspec.structs import replace
+
 from qamem.domain.base import Record, Value, digest
 
 ELISION = "…"
@@ -56,6 +58,7 @@ class Node(Value, frozen=True, gc=False):
     cut: bool = False  # some of its content is left out, so nothing in it is unique or absent
     # A hidden element has the same text, id or test id. Only a search by role would skip it.
     hidden_twin: bool = False
+    disabled: bool = False  # it comes and goes, so only the page at a failure keeps it
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in document order."""
@@ -64,6 +67,12 @@ class Node(Value, frozen=True, gc=False):
             node = pending.pop()
             yield node
             pending.extend(reversed(node.children))
+
+    def enabled(self) -> "Node":
+        """With nothing in it disabled."""
+        if not any(node.disabled for node in self.walk()):
+            return self
+        return replace(self, disabled=False, children=tuple(e.enabled() for e in self.children))
 
     def content(self) -> str:
         """What it reads as inside a name: an image by its name, and a field as nothing."""

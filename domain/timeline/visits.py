@@ -59,7 +59,7 @@ def view_at(timeline: Timeline, moment: Moment, page: str, whole: bool) -> PageV
     if timeline.screens is None or moment.snapshot is None:
         return None
     view = timeline.screens.view(moment.snapshot, whole)
-    return replace(view, page=page) if view else None
+    return view and replace(view, page=page, tree=view.tree if whole else view.tree.enabled())
 
 
 def _states_by_page(

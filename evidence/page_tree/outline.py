@@ -5,7 +5,7 @@ What is left out: https://www.w3.org/TR/wai-aria-1.2/#tree_exclusion
 
 from msgspec.structs import replace
 
-from qamem.domain.pages.tree import FIELDS, HANDLES, HAS_POPUP, ICON, TABLE_PARTS, Node
+from qamem.domain.pages.tree import CONTROLS, FIELDS, HANDLES, HAS_POPUP, ICON, TABLE_PARTS, Node
 from qamem.evidence.page_tree import kept
 from qamem.evidence.page_tree.dom import Dom
 from qamem.evidence.page_tree.icons import icon_of
@@ -86,7 +86,9 @@ class RoleOutline:
         if role == "heading":
             level = dom.tag[1:] if dom.tag[1:].isdigit() else dom.attributes.get("aria-level", "")
             attributes = {**attributes, "level": level[:1]} if level.isdigit() else attributes
-        return Node(role, name, dom.tag[:40], attributes=attributes, cut=dom.cut)
+        is_off = "disabled" in dom.attributes or dom.attributes.get("aria-disabled") == "true"
+        disabled = is_off and role in CONTROLS
+        return Node(role, name, dom.tag[:40], "", attributes, cut=dom.cut, disabled=disabled)
 
     def _content(self, dom: Dom, role: str) -> list[Content]:
         inner: list[Content] = []

@@ -42,6 +42,7 @@ class _Entry(msgspec.Struct, rename="camel"):
     level: int = 0
     active: bool = False
     aria_hidden: bool = False
+    disabled: bool = False
     children: "list[_Entry | str]" = []
 
 
@@ -87,6 +88,7 @@ def _read_line(line: str, parent: _Entry) -> _Entry | None:
     level = _LEVEL.search(states)
     entry = _Entry(role, name, value, level=int(level[1]) if level else 0)
     entry.active, entry.aria_hidden = "[active]" in states, "[aria-hidden]" in states
+    entry.disabled = "[disabled]" in states
     if role == "/url":
         parent.url = value
     elif role == "/baseURI":
@@ -159,7 +161,8 @@ class _Builder:
         name = entry.name if role in FIELDS else _without(entry.name, self._values[first_value:])
         if role in TABLE_PARTS and any(isinstance(item, Node) for item in content):
             name = ""
-        bare = Node(role, kept.words(name), attributes=_attributes(entry, base))
+        attributes, disabled = _attributes(entry, base), entry.disabled and role in CONTROLS
+        bare = Node(role, kept.words(name), attributes=attributes, disabled=disabled)
         node = filled(bare, content)
         if role in NAMED_BY_CONTENT - TABLE_PARTS and not node.name:
             node = filled(replace(bare, name=kept.words(node.content())), content)

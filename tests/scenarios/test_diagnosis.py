@@ -62,6 +62,10 @@ CASES = {
               `+ '`<button>${r.ok ? "Resend invoice" : "Reload invoices"}</button>`)</script>'""",
         "await page.getByRole('button', { name: 'Resend invoice' }).click();",
     ),
+    "stuck": (
+        "`<h1>Note</h1><button id=keep ${v2 ? 'disabled>Loading...' : '>Keep'}</button>`",
+        "await page.getByRole('button', { name: 'Keep' }).click();",
+    ),
     "lost": (
         """v2 ? '<h1>404</h1><p>That page was not found.</p><a href=/>Go back</a>'
             : '<nav><a href=/a>Home</a> <a href=/b>Team</a></nav><button role=tab>Me</button>'""",
@@ -191,6 +195,7 @@ def diagnoses_of(story, title):
         ("offers", "app", "menu", "Actions"),
         ("creates", "app", "menu", "Actions"),
         ("resends", "app", "request", "GET /api/orders answered 500, which"),
+        ("stuck", "app", "screen", 'is disabled and is now button "Loading..."'),
         ("lost", "app", "screen", '"404"'),
         ("expired", "app", "screen", '"Sign in"'),
         ("earlier", "locator", "earlier_step", '"Pin", and not button "More"'),
@@ -206,7 +211,9 @@ def test_the_first_difference_from_the_last_pass_is_the_cause(
     assert said in diagnosis["reason"]
 
 
-@pytest.mark.parametrize("part", ["Resend", "'tab'", "#name", "Edit Item", "'email'", "#remove"])
+@pytest.mark.parametrize(
+    "part", ["Resend", "Keep", "'tab'", "#name", "Edit Item", "'email'", "#remove"]
+)
 def test_an_innocent_locator_is_not_counted_against(story, part):
     rows = [row for row in story.broken.selectors if part in row["locator"]]
     assert [(row["failureCount"], row["state"]) for row in rows] == [(0, "seen")]

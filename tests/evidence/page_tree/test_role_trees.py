@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qamem.domain.pages.tree import listed_elements
+from qamem.domain.pages.tree import PageView, listed_elements
+from qamem.domain.timeline.events import Moment, Timeline
+from qamem.domain.timeline.visits import view_at
 from qamem.evidence.page_tree import read_role_yaml
 from tests.support.trees import role_tree
 
@@ -15,6 +19,15 @@ def test_refs_focus_and_wrappers_leave_no_trace():
           - checkbox "Keep" [checked] [ref=e4]
     """
     assert role_tree(noisy) == role_tree('- button "Save"\n- checkbox "Keep"')
+
+
+def test_a_control_is_known_to_be_disabled_only_at_a_failure():
+    saving, ready = (role_tree(f'- form:\n  - button "Save"{s}') for s in (" [disabled]", ""))
+    screens = SimpleNamespace(view=lambda *_: PageView(page="", source="aria", tree=saving))
+    timeline, moment = Timeline([], "watched", screens=screens), Moment(snapshot=1)
+    assert [node.name for node in saving.walk() if node.disabled] == ["Save"]
+    assert view_at(timeline, moment, "/", whole=True).tree == saving
+    assert view_at(timeline, moment, "/", whole=False).tree == ready
 
 
 def test_quoting_is_undone():
