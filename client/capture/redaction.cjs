@@ -3,6 +3,7 @@
 // A distinctive value goes everywhere. A plain word goes from text, but not from a URL or an id,
 // where it means something else. A stock value such as "admin" stays: the holes would spell it out.
 'use strict';
+const { Given, shownParts } = require('./given.cjs');
 const rules = require('./rules.json');
 const secrets = require('./secret_rules.json');
 
@@ -15,6 +16,7 @@ const IN_ERRORS = secrets.inErrors.map((each) => finder(each));
 const TOKENS_IN_A_PATH = finder(IS.tokenInAPath.source, '');
 const WORD_BREAKS = new RegExp(IS.wordBreak, 'g');
 const NEVER_SECRET = new Set(rules.neverSecret);
+const MARK = new RegExp(`\\$\\{\\w+\\}|${anyOf([secrets.redacted])}`, 'g');
 const COLOUR = /\x1b\[[0-9;]*m/g;
 
 const wordsOf = (name) => name.slice(-200).replace(WORD_BREAKS, ' ').trim().toLowerCase();
@@ -25,6 +27,7 @@ class Redaction {
   recent = new Map(); // the same for the secrets used last, so that a long run costs no more
   variables = new Map();
   entered = new Map(); // what this attempt typed or sent: its field
+  others = new Given(); // what else it gave the page
 
   add(value, mark = secrets.redacted) {
     const secret = value.trim();
@@ -40,6 +43,13 @@ class Redaction {
   typed(value, into = '') {
     this.entered.set(value, into);
     if (IS.secretField.test(wordsOf(into))) this.add(value);
+  }
+
+  /** `question` is that of the last dialog, which may ask for a secret. */
+  given(method, params, question = '') {
+    for (const value of this.others.take(method, params)) {
+      if (method === 'accept' && IS.secretField.test(wordsOf(question))) this.add(value);
+    }
   }
 
   /** Options, a storage state, headers or the body of a request, however they are nested. */
@@ -108,18 +118,30 @@ class Redaction {
     return isOfAField || (!!selector && expectedText.some(({ string }) => this.entered.get(string) === selector));
   }
 
-  /** An attempt's JSON values without secrets, and with the `entered` values that they show anyway. */
+  /**
+   * An attempt's JSON values without secrets, and with the `entered` values that they show anyway.
+   * Of any other value, `parts` has only the words that they show.
+   */
   scrubbed(content) {
     const json = JSON.stringify(content);
     const shown = ([spelling]) => json.includes(JSON.stringify(spelling).slice(1, -1));
-    const scrub = scrubber(new Map([...this.recent, ...this.lasting].filter(shown)));
+    const known = [...this.recent, ...this.lasting];
+    const scrub = scrubber(new Map(known.filter(shown)));
     const result = scrub(content);
-    const letters = this.entered.size ? lettersOf(JSON.stringify(result)) : '';
+    const values = [...this.entered.keys(), ...this.others.values()];
+    const kept = values.length ? JSON.stringify(result) : '';
+    const letters = lettersOf(kept);
     const isShown = ([value]) => lettersOf(value).length > 2 && letters.includes(lettersOf(value));
     const entered = [...this.entered].filter((pair) => isShown(pair) && scrub(pair[0]) === pair[0]);
+    const whole = new Set(entered.map(([value]) => value));
+    const others = values.filter((value) => !whole.has(value));
+    // A secret that is shown only in part is not among those that `scrub` looks for.
+    const scrubOther = scrubber(new Map(known.filter(([spelling]) => others.some((value) => value.includes(spelling)))));
+    const parts = shownParts(others.map((value) => scrubOther(value).replace(MARK, ' ')), kept);
     this.entered.clear();
+    this.others = new Given();
     this.recent = new Map([...this.recent].slice(-rules.mostSecrets));
-    return entered.length ? { ...result, entered: scrub(entered, 'selector') } : result;
+    return { ...result, ...(entered.length && { entered: scrub(entered, 'selector') }), ...(parts.length && { parts }) };
   }
 }
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from .given import Given, shown_parts
 from .rules import RULES, SECRETS
 
 _IS = {name: re.compile(source) for name, source in SECRETS["exactCase"].items()}
@@ -22,6 +23,7 @@ _PATTERNS = [
 ]
 _IN_ERRORS = [re.compile(each, re.I) for each in SECRETS["inErrors"]]
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_MARK = re.compile(r"\$\{\w+\}|" + re.escape(SECRETS["redacted"]))
 _REDACTED: str = SECRETS["redacted"]
 
 
@@ -32,6 +34,7 @@ class Redaction:
         self._recent: dict[str, str] = {}
         self._variables: dict[str, str] = {}
         self._entered: dict[str, str] = {}  # what this attempt typed or sent: its field
+        self._given = Given()
 
     def add(self, value: str, mark: str = _REDACTED) -> None:
         secret = value.strip()
@@ -48,6 +51,12 @@ class Redaction:
         self._entered[value] = into
         if _IS["secretField"].search(_words(into)):
             self.add(value)
+
+    def given(self, method: str, params: object, question: str = "") -> None:
+        """`question` is that of the last dialog, which may ask for a secret."""
+        for value in self._given.take(method, params):
+            if method == "accept" and _IS["secretField"].search(_words(question)):
+                self.add(value)
 
     def data(self, value: object, name: str = "") -> None:
         """Options, a storage state, headers or the body of a request, however they are nested."""
@@ -112,20 +121,31 @@ class Redaction:
         return bool(selector) and any(self._entered.get(text) == selector for text in texts)
 
     def scrubbed(self, content: dict[str, Any]) -> dict[str, Any]:
-        """An attempt's JSON values without secrets, and with the `entered` ones that they show."""
+        """An attempt's JSON values without secrets, and with the `entered` ones that they show.
+
+        Of any other value, `parts` has only the words that they show anyway.
+        """
         text = json.dumps(content, ensure_ascii=False)
         known = {**self._recent, **self._lasting}
         scrub = _scrubber({each: mark for each, mark in known.items() if _in_json(each) in text})
         result = dict(scrub(content, ""))
-        letters = _letters(json.dumps(result, ensure_ascii=False)) if self._entered else ""
+        values = [*self._entered, *self._given.values()]
+        shown = json.dumps(result, ensure_ascii=False) if values else ""
+        letters = _letters(shown)
         entered = [
             [value, scrub(field, "selector")]
             for value, field in self._entered.items()
             if len(_letters(value)) > 2 and _letters(value) in letters and scrub(value, "") == value
         ]
-        self._entered = {}
+        whole = {value for value, _ in entered}
+        others = [value for value in values if value not in whole]
+        # A secret that is shown only in part is not among those that `scrub` looks for.
+        scrub = _scrubber({each: _REDACTED for each in known if any(each in v for v in others)})
+        parts = shown_parts([_MARK.sub(" ", scrub(value, "")) for value in others], shown)
+        self._entered, self._given = {}, Given()
         self._recent = dict(list(self._recent.items())[-RULES["mostSecrets"] :])
-        return {**result, "entered": entered} if entered else result
+        found = {"entered": entered, "parts": parts}
+        return {**result, **{key: each for key, each in found.items() if each}}
 
     def _sent(self, fields: dict[str, Any]) -> dict[str, Any]:
         self._entered.update((text, key) for key, text in fields.items() if isinstance(text, str))

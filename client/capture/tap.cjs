@@ -27,6 +27,7 @@ class Tap {
   contexts = new Map(); // guid: the same
   requests = new Map(); // guid of one that is under way: [method, url]
   asked = 0;
+  prompt = ''; // what the last dialog said
 
   /** `session` has the current `recording`, and the `redaction`. `send` reaches the server. */
   constructor(session, send) {
@@ -37,6 +38,7 @@ class Tap {
   /** A message from the client. Returns a promise if it must wait for that. */
   sent({ id, guid, method, params = {}, metadata = {} }) {
     if (rules.carriesCredentials.includes(method)) this.session.redaction.data(params);
+    this.session.redaction.given(method, params, this.prompt);
     this.setUp(id, guid, method, params);
     if (method === 'resolveLocatorHandlerNoReply') this.session.recording.handlers &&= this.session.recording.handlers - 1;
     if (method === 'updateSubscription' && !params.enabled) queueMicrotask(() => this.subscribe(guid));
@@ -141,6 +143,8 @@ class Tap {
     if (type === 'Frame') {
       const above = this.frames.get(initializer.parentFrame?.guid);
       this.frames.set(guid, { guid, tab: above?.tab ?? { frame: guid, url: initializer.url } });
+    } else if (type === 'Dialog') {
+      this.prompt = initializer.message;
     } else if (type === 'Request') {
       this.requests.set(guid, [initializer.method, initializer.url]);
     } else if (type === 'Response') {

@@ -67,12 +67,14 @@ class Tap:
         self._contexts: dict[str | None, Json] = {}  # by its guid: the same
         self._requests: dict[str, tuple[str, str]] = {}  # under way: method and URL
         self._numbers = itertools.count(1)
+        self._prompt = ""  # what the last dialog said
 
     def sent(self, message: Json) -> None:
         method, params = message["method"], message.get("params") or {}
         metadata = message.get("metadata") or {}
         if method in RULES["carriesCredentials"]:
             self._session.redaction.data(params)
+        self._session.redaction.given(method, params, self._prompt)
         self._set_up(message["id"], method, params)
         if method == "resolveLocatorHandlerNoReply":
             self._session.recording.handlers = max(self._session.recording.handlers - 1, 0)
@@ -181,6 +183,8 @@ class Tap:
         if kind == "Frame":
             above = self._frames.get(initial.get("parentFrame", {}).get("guid"))
             self._frames[guid] = _Frame(guid, above.tab if above else _Tab(guid, initial["url"]))
+        elif kind == "Dialog":
+            self._prompt = initial["message"]
         elif kind == "Request":
             self._requests[guid] = initial["method"], initial["url"]
         elif kind == "Response":

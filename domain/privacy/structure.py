@@ -34,7 +34,7 @@ from qamem.domain.privacy.generated import may_vary
 from qamem.domain.privacy.placeholders import placeholder
 from qamem.domain.privacy.text import UNNAMED, Kind, TextFilter
 from qamem.domain.privacy.trees import TreeFilter, is_a_records_link, links_to_records, names_in
-from qamem.domain.privacy.written import Written, words_of
+from qamem.domain.privacy.written import Words, Written, words_of
 from qamem.domain.runs import Failure, Observation, Step, Transition, Visit
 from qamem.domain.timeline.failures import DETAIL, quotes_the_error
 
@@ -66,6 +66,7 @@ class Structure:
     """What may be stored of one attempt.
 
     `values` are what it typed or sent, each with its field. `secrets` each have their name.
+    `parts` are the words of what else it gave the page.
     """
 
     def __init__(
@@ -75,10 +76,11 @@ class Structure:
         written: Written,
         values: Mapping[str, str],
         secrets: Mapping[str, str],
+        parts: Iterable[Words] = (),
     ) -> None:
         self._attempt = attempt
         self._text = TextFilter(
-            written, {v: value_name(field) for v, field in values.items()}, secrets
+            written, {v: value_name(field) for v, field in values.items()}, secrets, parts
         )
         self._locator = cache(self._without_data)
         trees = [view.tree for view in views]

@@ -1,6 +1,7 @@
 """One piece of text, with its data taken out. How strictly depends on where the text stood."""
 
 import re
+import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import groupby
@@ -8,6 +9,7 @@ from typing import Literal
 
 from qamem.domain.pages.tree import ELISION
 from qamem.domain.privacy.generated import looks_like_data, may_vary
+from qamem.domain.privacy.parts import SHORTEST, Parts, Run
 from qamem.domain.privacy.placeholders import PLACEHOLDER, placeholder
 from qamem.domain.privacy.secret_patterns import REDACTED, STOCK
 from qamem.domain.privacy.written import Phrases, Word, Words, Written, words_in, words_of
@@ -20,7 +22,7 @@ _IN_A_HANDLE = re.compile(
     r"|[\w.+-]+@[\w.-]+|[^\W_]+"
 )
 _ONE_VALUE = re.compile(r"[-_.@+]?")
-_SHORTEST_VALUE = 3
+_WORD_CHARACTERS = string.ascii_letters + string.digits + "_"  # as `git grep -w` has them
 
 Kind = Literal[
     "text",  # getByText, an expected value
@@ -30,14 +32,24 @@ Kind = Literal[
 
 
 class TextFilter:
-    """For one attempt. `values` are what it typed, sent or took from its environment, by name."""
+    """For one attempt. `values` are what it typed, sent or took from its environment, by name.
 
-    def __init__(self, written: Written, values: Mapping[str, str], secrets: Mapping[str, str]):
+    `parts` are the words of other values that it gave the page, which have no name.
+    """
+
+    def __init__(
+        self,
+        written: Written,
+        values: Mapping[str, str],
+        secrets: Mapping[str, str],
+        parts: Iterable[Words] = (),
+    ) -> None:
         self.written = written
         self.typed = {words_of(value): value for value in values}
         self._names = {words_of(v): name for v, name in values.items() if self._is_data(v)}
         self._names |= {words_of(value): name for value, name in secrets.items()}
         self._values = Phrases(self._names)
+        self._parts = Parts([*self.typed, *parts])
         self._used: set[Words] = set()
         self.name = cache(self._name)
         self.page_text = cache(self._page_text)
@@ -50,7 +62,8 @@ class TextFilter:
             self.name.cache_clear()
 
     def holds_a_value(self, text: str) -> bool:
-        return bool(_MARK.search(text)) or any(self._values.covering(words_of(text)))
+        words = words_in(text)
+        return any(self._known(text, words)) or any(self._in_parts(text, words))
 
     def given(self, text: str, kind: Kind) -> str:
         """Text that the test handed to Playwright, with a placeholder for each value in it."""
@@ -61,10 +74,11 @@ class TextFilter:
             literal = self.written.literals.covering([word.text for word in words])
             chunks = _IN_A_HANDLE if kind == "handle" else _IN_PROSE
             looks = _flags(text, words, chunks, looks_like_data)
+            parts = self._in_parts(text, words)
             for index, phrase in enumerate(literal):
                 # A word of a code is no less a part of it for being written somewhere too.
                 is_spelled = phrase and (kind == "handle" or len(phrase) > 1 or not looks[index])
-                if not (names[index] or is_spelled) and (is_strict or looks[index]):
+                if not (names[index] or is_spelled) and (is_strict or looks[index] or parts[index]):
                     names[index] = UNNAMED
         spans = list(_spans(text, words, names, joins_all=kind != "handle"))
         self.learn(text[start:end] for start, end, name in spans if name == UNNAMED)
@@ -89,7 +103,7 @@ class TextFilter:
         looks = _flags(text, words, _IN_PROSE, looks_like_data)
         names = [
             name or UNNAMED * flag
-            for name, flag in zip(self._known(text, words), looks, strict=True)
+            for name, flag in zip(self._known_or_parts(text, words), looks, strict=True)
         ]
         spans = _spans(text, words, names, joins_all=True)
         return _replaced(text, [(start, end, placeholder(name)) for start, end, name in spans])
@@ -101,7 +115,7 @@ class TextFilter:
     def _name(self, text: str, in_a_row: bool = False, chunks: re.Pattern[str] = _IN_PROSE) -> str:
         """A control's or a heading's name is structure, but for the values that stand in it."""
         words = words_in(text)
-        names = self._known(text, words)
+        names = self._known_or_parts(text, words)
         looks = _flags(text, words, chunks, _has_a_digit_or_varies if in_a_row else may_vary)
         if any(looks) and not self.written.spells(text):
             names = [name or UNNAMED * flag for name, flag in zip(names, looks, strict=True)]
@@ -131,6 +145,31 @@ class TextFilter:
                     names[index] = mark[1] or "secret"
         return names
 
+    def _known_or_parts(self, text: str, words: Sequence[Word]) -> list[str]:
+        pairs = zip(self._known(text, words), self._in_parts(text, words), strict=True)
+        return [name or UNNAMED * flag for name, flag in pairs]
+
+    def _in_parts(self, text: str, words: Sequence[Word]) -> list[bool]:
+        """For each word, whether it is in a part of a value that the repository does not spell."""
+        flags = [False] * len(words)
+        for run in self._parts.runs_in(text, words):
+            if self._is_a_part(text, words[run.start : run.end], run):
+                flags[run.start : run.end] = [True] * (run.end - run.start)
+        return flags
+
+    def _is_a_part(self, text: str, words: Sequence[Word], run: Run) -> bool:
+        """It is judged as the page has it: a capture does not know the rest of the value."""
+        start, end = words[0].start, words[-1].end
+        part = text[start:end]
+        if words_of(part) in self.typed:  # a whole value, which is judged as it was typed
+            return False
+        if run.is_cut and self.written.spells_the_start(part):
+            return False
+        # The repository is searched for whole words, and `add_item` is one.
+        start = len(text[:start].rstrip(_WORD_CHARACTERS))
+        end = len(text) - len(text[end:].lstrip(_WORD_CHARACTERS))
+        return self._is_data(part) and not self._is_written(text[start:end])
+
     def _is_written(self, text: str) -> bool:
         if self.written.spells(text):
             return True
@@ -140,7 +179,7 @@ class TextFilter:
 
     def _is_data(self, value: str) -> bool:
         words = words_of(value)
-        if len("".join(words)) < _SHORTEST_VALUE or value.lower() in STOCK:
+        if len("".join(words)) < SHORTEST or value.lower() in STOCK:
             return False
         # One plain word may as well be the name of a page or a button.
         is_a_word = len(words) == 1 and not may_vary(value)

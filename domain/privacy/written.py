@@ -95,6 +95,10 @@ class Written:
             return True
         return not all(map(str.isdecimal, words)) and f" {' '.join(words)} " in self._joined
 
+    def spells_the_start(self, text: str) -> bool:
+        """The same, for a text whose last word is cut short."""
+        return f" {' '.join(words_of(text))}" in self._joined
+
 
 class _Contents(NamedTuple):
     literals: frozenset[Words]

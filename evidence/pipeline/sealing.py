@@ -34,7 +34,7 @@ class Sealer:
     ) -> Sealed:
         seen = {key: self._view(key, page, views) for key, page in _cited(draft)}
         secrets = self._secrets.named_in(msgspec.json.encode(draft).decode())
-        structure = Structure(draft, seen.values(), written, private.values, secrets)
+        structure = Structure(draft, seen.values(), written, private.values, secrets, private.parts)
         kept = structure.observation()
         stored = {key: sealed(structure.view(view)) for key, view in seen.items()}
 

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from qamem.domain.pages.tree import PageView
 from qamem.domain.privacy.details import FailureDetail, places_in
 from qamem.domain.privacy.secrets import Secrets
+from qamem.domain.privacy.written import Words
 from qamem.domain.runs import Case, Observation, StackFrame
 from qamem.domain.timeline.events import Timeline
 from qamem.domain.timeline.interpreter import interpret
@@ -27,6 +28,7 @@ class Private(NamedTuple):
 
     values: Mapping[str, str] = {}  # what the test typed or sent, each with its field
     details: tuple[FailureDetail, ...] = ()  # one for each failure
+    parts: tuple[Words, ...] = ()  # the words of what else it gave the page, such as a file's name
 
 
 @dataclass
@@ -62,7 +64,13 @@ class Draft:
         names = ("/".join(re.split(r"[/\\]", path)[-2:]) for path in paths if path)
         self.attached += [(name, attempt) for name in names if attempt.failure]
 
-    def add(self, attempt: Observation, timeline: Timeline, values: Mapping[str, str]) -> None:
+    def add(
+        self,
+        attempt: Observation,
+        timeline: Timeline,
+        values: Mapping[str, str],
+        parts: Iterable[Words] = (),
+    ) -> None:
         """`attempt` says which test ran and when, and `timeline` what happened in it."""
         for call in timeline.calls:
             self.secrets.text(call.error or "")
@@ -80,7 +88,7 @@ class Draft:
             _detail(each.error, each.call.stack if each.call else (), each.console)
             for each in account.incidents
         )
-        self.keep(account.observation, Private(values, tuple(details)))
+        self.keep(account.observation, Private(values, tuple(details), tuple(parts)))
         self.step_starts = [call.before.at for call in account.calls]
 
     def add_view(self, view: PageView) -> str:

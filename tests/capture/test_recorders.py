@@ -29,6 +29,13 @@ redaction.environment(cases.variables);
 const scrubbed = redaction.scrubbed(content);
 console.log(JSON.stringify([scrubbed, cases.addresses.map(([url]) => redaction.address(url))]));
 """
+PARTS_IN_NODE = """
+const redaction = new (require(process.argv[1]).Redaction)();
+const { typed, calls, shown } = JSON.parse(process.argv[2]);
+typed.forEach((pair) => redaction.typed(...pair));
+calls.forEach((call) => redaction.given(...call));
+console.log(JSON.stringify([redaction.scrubbed({ shown }), redaction.scrubbed({ shown })]));
+"""
 
 
 def taught(rules):
@@ -63,6 +70,29 @@ def test_the_recorders_scrub_alike(redact):
     shown_anyway = [CASES["typed"][n] for n in (2, 3, 4)]
     assert scrubbed == content(1) | {"entered": shown_anyway}
     assert addresses == [address for _, address in CASES["addresses"]]
+
+
+def parts_in_python(cases):
+    redaction = Redaction()
+    for pair in cases["typed"]:
+        redaction.typed(*pair)
+    for call in cases["calls"]:
+        redaction.given(*call)
+    return [redaction.scrubbed({"shown": cases["shown"]}) for _ in range(2)]
+
+
+def parts_in_node(cases):
+    require_node()
+    command = ["node", "-e", PARTS_IN_NODE, FOLDER / "redaction.cjs", json.dumps(cases)]
+    return json.loads(subprocess.check_output(command))
+
+
+@pytest.mark.parametrize("redact", [parts_in_python, parts_in_node])
+def test_the_recorders_spool_only_the_shown_parts_of_a_value_and_none_of_a_secret(redact):
+    cases = CASES["parts"]
+    first, next_attempt = redact(cases)
+    assert first == {"shown": cases["shown"], "parts": cases["spooled"]}
+    assert next_attempt == {"shown": cases["shown"]}
 
 
 def test_the_daemon_scrubs_as_the_recorders_do():

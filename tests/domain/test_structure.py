@@ -11,7 +11,7 @@ from qamem.domain.pages.tree import Element, Node, PageView
 from qamem.domain.privacy.details import scrubbed_prose
 from qamem.domain.privacy.secrets import Secrets
 from qamem.domain.privacy.structure import Structure
-from qamem.domain.privacy.written import Written
+from qamem.domain.privacy.written import Written, words_of
 from qamem.domain.runs import Case, Observation, Step
 from qamem.domain.timeline.failures import classify, fingerprint
 
@@ -26,13 +26,13 @@ await page.getByRole('button', { name: '保存' }).click();
 await page.locator(`text=Shared with ${team} >> span`).click();
 throw new Error(`No ticket for ${name}: status ${status}`);
 """
-IN_THE_APP = {"Place order", "getting-started-guide"}
+IN_THE_APP = {"Place order", "getting-started-guide", "Add", "add_item"}
 
 
-def structure(*steps, views=(), values=None, knowledge="exact", **fields):
+def structure(*steps, views=(), values=None, knowledge="exact", parts=(), **fields):
     attempt = Observation(at=0, source="trace", case=Case("a.ts", "a"), steps=steps, **fields)
     written = Written([SCRIPT] * (knowledge != "none"), knowledge, IN_THE_APP.__contains__)
-    return Structure(attempt, views, written, values or {}, {})
+    return Structure(attempt, views, written, values or {}, {}, parts)
 
 
 def kept(code, **more):
@@ -223,6 +223,64 @@ def test_a_value_that_a_test_typed_leaves_every_place(seed):
     rule = structure(step, views=[view], values={value: "#a"}, failure=classify(f"Error: {value}"))
     stored = msgspec.json.encode([rule.observation(), rule.view(view)]).decode()
     assert value.split()[0].split("@")[0] not in stored
+
+
+def heading(text, **more):
+    view = PageView(page="/", source="dom", tree=Node(children=(Node("heading", text),)))
+    return structure(views=[view], **more).view(view).tree.children[0].name
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "stored"),
+    [
+        ("Diagnosed with narcolepsy last spring", "Diagnosed with narcole...", "…..."),
+        ("Diagnosed with narcolepsy last spring", "Note: …lepsy last spring", "Note: …"),
+        ("narcolepsy", "On narco…", "On …"),
+        ("Quillon Vexley", "Welcome, Quillon", "Welcome, …"),
+        ("Quillon Vexley", "By VEXLEY, Quillon", "By …"),
+        ("Quillon Vexley", "By Quillon V.", "By …."),
+        ("quillon@example.org", "Hi quillon", "Hi …"),
+        ("東京都港区", "東京都の店", "…の店"),
+        ("Add new quokka", "Add", "Add"),
+        ("Add new quokka", "Add to cart", "Add to cart"),
+        ("Add item quokka", "add_item", "add_item"),
+        ("Shared quokka", "Shared files", "Shared files"),
+        ("Paid in full", "Paid in fu…", "Paid in fu…"),
+        ("Production of it", "Product of the day", "Product of the day"),
+    ],
+)
+def test_a_part_of_a_value_leaves_a_name_unless_the_repository_spells_it(value, shown, stored):
+    assert heading(shown, values={value: "#a"}) == stored
+    assert heading(shown, parts=[words_of(value)]) == stored
+
+
+def test_a_part_of_a_value_leaves_a_locator_that_no_script_is_known_for():
+    code, values = "getByRole('link', { name: 'Visit Quillon' })", {"Quillon Vexley": "#a"}
+    stored = kept(code, values=values, knowledge="partial").locator
+    assert stored == "getByRole('link', { name: 'Visit ${value}' })"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_part_of_a_value_leaves_every_place_and_repeats_are_stored_alike(seed):
+    def stored(chance):
+        words = ["".join(chance.choices(string.ascii_lowercase, k=9)) for _ in range(4)]
+        value, word = " ".join(words), chance.choice(words)
+        part = [word, word.upper(), value[: chance.randrange(4, 38)].strip() + "…"][seed % 3]
+        link = Node("link", "Open", attributes={"href": f"/x/{word}", "id": f"a-{word}"})
+        tree = Node(children=(Node("heading", f"For {part}"), Node("button", "Add"), link))
+        view = PageView(page=f"/x/{word}", source="dom", title=part, tree=tree)
+        element = Element(
+            "link", part, ancestors=(f'dialog "{part}"',), neighbours=(f"For {part}",)
+        )
+        step = Step("click", True, view.page, "locator('.edit')", ".edit", element=element)
+        failure = classify(f"TypeError: {word} is not a function")
+        rule = structure(step, views=[view], values={f"Add {value}": "#a"}, failure=failure)
+        return msgspec.json.encode([rule.observation(), rule.view(view)]).decode()
+
+    chance = random.Random(seed)
+    first = stored(chance)
+    assert first == stored(chance)
+    assert '"Add"' in first
 
 
 def test_a_link_to_a_record_is_data_even_where_the_scripts_have_changed():

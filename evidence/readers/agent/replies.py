@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from qamem.domain.errors import InputError
@@ -159,6 +159,9 @@ def _given(exchange: Exchange) -> Iterator[tuple[str, str]]:
             given = (each.get(name) for name in _TYPED_ARGUMENTS)
             values = (one for v in given for one in (v if isinstance(v, list) else [v]))
             yield from ((value, into) for value in values if isinstance(value, str))
+    paths = exchange.arguments.get("paths")  # of an upload
+    for path in paths if isinstance(paths, list) else ():
+        yield PureWindowsPath(str(path)).name, "file"  # which splits at either slash
     if isinstance(code := exchange.arguments.get("code"), str):
         yield from _in_code(code, every_value=True)
 

@@ -58,7 +58,8 @@ def read_capture(text: str) -> Draft:
         preconditions=tuple(sorted(capture.preconditions)),
         partial=bool(capture.faults),
     )
-    draft.add(attempt, _timeline(capture), dict(capture.entered))
+    parts = (tuple(each.split()) for each in capture.parts)
+    draft.add(attempt, _timeline(capture), dict(capture.entered), parts)
     return draft
 
 

@@ -90,4 +90,5 @@ class Capture(msgspec.Struct, rename="camel", kw_only=True):
     mocks: list[_Name] = []
     preconditions: list[_Name] = []
     entered: list[tuple[str, str]] = []  # what was typed or sent and then shown, and its field
+    parts: list[str] = []  # the words of other values, with `*` for all that was not shown
     faults: list[str] = []  # the recorder's own

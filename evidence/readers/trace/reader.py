@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from qamem.domain.errors import InputError
 from qamem.domain.pages.tree import Element, PageView
+from qamem.domain.privacy.written import words_of
 from qamem.domain.runs import Observation
 from qamem.domain.scripts.unreached import failed_step, unreached_after
 from qamem.domain.timeline.events import BrowserCall, Loaded, Timeline
@@ -67,7 +68,8 @@ def read_trace(archive: Archive, folder: str = "") -> Draft:
         secrets=leaks.secrets, notes=_oddities(recording, lacks_some), sources=sources.texts()
     )
     timeline = _timeline(recording, as_events(recording, traced), sources, screens)
-    draft.add(attempt, timeline, recording.sent | dict(typed_values(traced)))
+    values = recording.sent | dict(typed_values(traced))
+    draft.add(attempt, timeline, values, map(words_of, recording.given.values()))
     if step := failed_step(draft.observations[0]):
         ahead = unreached_after(step, sources.text(step.file))
         draft.observations[0] = replace(draft.observations[0], unreached=ahead)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from qamem.client.capture.given import Given
 from qamem.client.capture.rules import RULES
 from qamem.domain.errors import InputError
 from qamem.domain.timeline.events import Moment, Opened, PageError, RequestFailure
@@ -75,6 +76,7 @@ class Recording:
     preconditions: list[str] = field(default_factory=list)
     mocks: list[str] = field(default_factory=list)
     sent: dict[str, str] = field(default_factory=dict)  # by the test, each with its key
+    given: Given = field(default_factory=Given)
     stylesheets: list[bytes] = field(default_factory=list)
     markup: Markup = field(default_factory=Markup)
     cut_files: list[str] = field(default_factory=list)
@@ -101,6 +103,7 @@ class _Reader:
     def __init__(self, leaks: Leaks) -> None:
         self.recording = Recording()
         self._leaks = leaks
+        self._question = ""  # of the last dialog
 
     def take(self, event: events.Event | events.Unreadable, line: bytes, file: str) -> None:
         recording = self.recording
@@ -145,6 +148,9 @@ class _Reader:
             call.params.selector = named if isinstance(named, str) else None
         else:
             call.params = _parameters(event, params)
+            given = self.recording.given.take(event.method, params)
+            for answer in given if event.method == "accept" else ():
+                self._leaks.secrets.typed(answer, into=self._question)
 
     def _set_up(self, method: str, params: dict[str, Any]) -> None:
         recording = self.recording
@@ -199,12 +205,14 @@ class _Reader:
             self.recording.documents.append(document)
 
     def _notice(self, event: events.Notice) -> None:
-        if event.method not in ("page", "__create__", "pageError"):
+        if event.method not in ("page", "__create__", "pageError", "dialog"):
             return
         match loose(event.params):
             case {"error": {"error": {"message": str(message), "name": str(name)}}}:
                 error = PageError(event.time, event.page_id, f"{name}: {message}"[:2000])
                 self.recording.page_errors.append(error)
+            case {"type": "prompt", "message": str(question)}:
+                self._question = question
             case params if opened := versions.opened_tab(event.method, params):
                 self.recording.tabs[opened[0]] = Opened(event.time, *opened)
 

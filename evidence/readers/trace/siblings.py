@@ -42,7 +42,8 @@ def merged(drafts: Sequence[Draft]) -> Draft:
     result = Draft([whole], sources=[text for draft in drafts for text in draft.sources])
     private = [draft.private_of(draft.observations[0]) for draft in drafts]
     values = {value: field for each in private for value, field in each.values.items()}
-    result.keep(whole, Private(values, private[last].details))
+    parts = tuple(part for each in private for part in each.parts)
+    result.keep(whole, Private(values, private[last].details, parts))
     for draft in drafts:
         result.views |= draft.views
         result.notes += draft.notes
