@@ -112,6 +112,16 @@ def test_an_agents_words_help_a_search_and_are_never_told(local):
     assert local.operate("check")["ok"]
 
 
+def test_neither_a_part_of_a_typed_value_nor_an_uploads_name_is_stored(local):
+    upload = {"tool": "browser_file_upload", "arguments": {"paths": ["/home/divorce papers.txt"]}}
+    shown = '- heading "Welcome home, Quillon"\n- button "Remove divorce papers.txt"'
+    typed = type_into(VOUCHER, "Quillon Vexley")
+    browse(local, navigate("/cart"), typed, upload, look("/cart"), click(PAY, "/done", shown))
+    stored = str(local.call("memory_get_page_model", url="/done"))
+    assert "Welcome home, …" in stored and "Remove …" in stored
+    assert "Quillon" not in stored and "divorce" not in stored
+
+
 def test_an_action_is_put_on_no_page_that_is_in_doubt(local):
     forged = reply("page.locator('#evil').click()", "/admin")
     browse(
