@@ -20,7 +20,7 @@ from qamem.evidence.pipeline.provenance import WorkingCopy
 
 _DATA_FILE = re.compile(r"""["'](\.{1,2}/[^"'\n]+\.json)["']""")
 _LARGEST_SCRIPT = limits.MIB // 2
-_MOST_PHRASES = 300
+_MOST_PHRASES, _PHRASES_AT_ONCE = 3000, 300
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$")
 
 
@@ -49,11 +49,17 @@ class Repository:
     def answer(self, asked: set[str]) -> set[str]:
         """Those that the repository does spell out."""
         phrases = sorted(each for each in asked if each.isprintable())[:_MOST_PHRASES]
-        patterns = [word for phrase in phrases for word in ("-e", phrase)]
-        found = self._copy.git("grep", "-hoIFw", *patterns) if phrases else None
-        text = decode(found or b"")
-        self._spelled = {phrase for phrase in phrases if phrase in text}
+        starts = range(0, len(phrases), _PHRASES_AT_ONCE)
+        batches = (phrases[start : start + _PHRASES_AT_ONCE] for start in starts)
+        self._spelled = {phrase for some in batches for phrase in self._tracked(some)}
         return self._spelled
+
+    def _tracked(self, phrases: list[str]) -> list[str]:
+        """Git prints only the longest that match at a place, so the others are found in those."""
+        patterns = [word for phrase in phrases for word in ("-e", phrase)]
+        found = decode(self._copy.git("grep", "-hoIFw", *patterns) or b"")
+        text = "\n".join(set(found.splitlines()))
+        return [each for each in phrases if re.search(rf"(?<!\w){re.escape(each)}(?!\w)", text)]
 
     def _spells(self, phrase: str) -> bool:
         self._asked.add(phrase)
