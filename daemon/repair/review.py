@@ -20,6 +20,7 @@ from qamem.domain.learning.learnings import is_current
 from qamem.domain.locators.tokens import HOLE
 from qamem.domain.runs import Case, Run
 from qamem.domain.scripts.imports import with_imports
+from qamem.evidence.repo_scan.browser_specs import is_browser_spec
 from qamem.evidence.repo_scan.written_tests import read_script
 from qamem.rollups import failures, lookups
 from qamem.rollups.cases import all_cases
@@ -65,8 +66,8 @@ def _row(case: Case, test: EditedTest, judged: Review) -> ReviewedTest:
     before = next(iter(test.before), test.last_pass)
     return ReviewedTest(
         spec_path=case.spec,
-        title=case.title,
-        groups=case.groups,
+        title=case.title.replace(HOLE, "…"),
+        groups=tuple(group.replace(HOLE, "…") for group in case.groups),
         project=case.project,
         sound=judged.verdict in SOUND,
         verdict=judged.verdict,
@@ -136,14 +137,14 @@ class _Change:
     def tests_without_runs(self, known: list[Case]) -> Iterator[tuple[Case, EditedTest]]:
         seen = {(case.spec, case.title.partition("[")[0]) for case in known}
         seen |= {(case.spec, case.title) for case in known}
+        specs, versions = {case.spec for case in known}, (self._text_then, self._text_now)
         for path in sorted(self._paths_changed):
-            texts = [text for text in (self._text_then(path), self._text_now(path)) if text]
-            # Only a Playwright spec, and not the unit tests beside it.
-            if not any(_is_browser_test(path, text, known) for text in texts):
+            if path not in specs and not any(is_browser_spec(path, each) for each in versions):
                 continue
+            texts = [text for text_of in versions if (text := text_of(path))]
             for groups, title in {key: 0 for text in texts for key in self._read(path, text).tests}:
                 case = Case(path, title, groups)
-                is_unknown = HOLE not in title and (path, title) not in seen
+                is_unknown = path not in specs if HOLE in title else (path, title) not in seen
                 if is_unknown and (test := self.edited_test(case)):
                     yield case, test
 
@@ -201,7 +202,3 @@ class _Change:
                 f"{self._root} is not in a git repository, so nothing can be compared."
             )
         raise UsageError(f"Git has no commit {ref[:80]!r}. In a shallow clone, fetch it first.")
-
-
-def _is_browser_test(path: str, text: str, known: list[Case]) -> bool:
-    return "playwright" in text or any(case.spec == path for case in known)

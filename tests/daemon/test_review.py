@@ -159,3 +159,38 @@ def test_a_commit_that_git_does_not_have_is_refused(local):
     commit(local)
     with pytest.raises(UsageError, match="no commit '--all'"):
         verdicts(local, ref="--all")
+
+
+SUPPORT = {
+    "tests/base.ts": "export { test, expect } from '@playwright/test';",
+    "tests/fixtures.ts": "import { test as a } from './base'; export const test = a.extend({})",
+    "tests/units.ts": "export { test } from 'vitest'; import './base'",
+    "tests/conftest.py": "import playwright\ndef cart(page): ...\ndef context(): ...\n",
+}
+SUMS = "test('sums', async ({ cart }) => { CHECK });"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "titles"),
+    [
+        (SPEC, f"const {{ test, expect }} = require('./fixtures'); {SUMS}", ["sums"]),
+        (SPEC, f"import {{ test }} from './fixtures'; {SUMS}", ["sums"]),
+        (SPEC, f"import {{ test as a }} from './base'; const test = a.extend(); {SUMS}", ["sums"]),
+        (SPEC, "import { test } from '@shop/qa'; test('a', ({ page }) => { CHECK })", ["a"]),
+        (SPEC, "import { test } from './base'; test(`pays ${n}`, () => { CHECK })", ["pays …"]),
+        (SPEC, f"import {{ test }} from 'vitest'; import {{ a }} from './base'; {SUMS}", []),
+        (SPEC, f"import {{ test }} from './units'; {SUMS}", []),
+        (SPEC, f"import {{ a }} from './fixtures'; {SUMS}", []),
+        (PYTHON, "def test_sums(page): CHECK", ["test_sums"]),
+        (PYTHON, "def test_sums(cart): CHECK", ["test_sums"]),
+        (PYTHON, "def test_sums(tmp_path, context): CHECK", []),
+    ],
+)
+def test_a_spec_that_never_ran_is_reviewed_and_a_unit_test_is_not(local, path, text, titles):
+    for name, content in (SUPPORT | {path: text}).items():
+        local.write(name, content)
+    local.write("tests/other.spec.ts", "test('other', () => {})")
+    commit(local)
+    run(local, PAY, scripts=("tests/other.spec.ts",), title="other")
+    local.write(path, text.replace("CHECK", "0"))
+    assert verdicts(local) == dict.fromkeys(titles, "not_run")
