@@ -1,15 +1,17 @@
 """Whether an edited test was repaired, or only made green."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple, get_args
 
-from qamem.domain.diagnosis.alignment import edited_blocks, is_action, shape
+from qamem.domain.diagnosis.alignment import edited_blocks, is_action, is_wait, shape
 from qamem.domain.diagnosis.incidents import Trees
+from qamem.domain.diagnosis.page_code import judge_waits, judge_writes
 from qamem.domain.diagnosis.proof import Objection, code_of, judge_test
 from qamem.domain.diagnosis.repairs import Fault, edit_in, faults_among, objection_to
-from qamem.domain.diagnosis.written_checks import WrittenTest, judge_written
+from qamem.domain.diagnosis.rewording import reworded
+from qamem.domain.diagnosis.written_checks import WrittenTest, judge_written, reworded_checks
 from qamem.domain.runs import Run
 
 # The worst first.
@@ -77,6 +79,7 @@ def review_test(test: EditedTest, trees: Trees) -> Review:
         return Review("passing", "it fails, as it was already expected to")
     if test.is_new:
         return Review("passing", "it is new, and passes")
+    test = _in_new_words(test, run)
     last_pass = test.last_pass
     faults = faults_among(_failures(test, last_pass, run), last_pass, trees)
     if objection := _objection(test, run, faults, trees):
@@ -128,6 +131,16 @@ def _not_passing(test: EditedTest) -> Review | None:
     return Review("failing", "it passed only on a retry") if run.attempt else None
 
 
+def _in_new_words(test: EditedTest, run: Run) -> EditedTest:
+    pairs = test.then and test.now and reworded_checks(test.then, test.now)
+    if not pairs:
+        return test
+    before, others = (
+        [reworded(r, run, pairs) for r in runs] for runs in (test.before, test.others)
+    )
+    return replace(test, before=before, others=others)
+
+
 def _failures(test: EditedTest, last_pass: Run | None, run: Run) -> list[Run]:
     """Those that the edit was to mend. If they are known, failed tries add none."""
     since = last_pass.at if last_pass else 0
@@ -147,10 +160,23 @@ def _objection(
         run.steps and last_pass and judge_test(last_pass.steps, last_pass, run, trees),
         *(objection_to(run, fault) for fault in faults if run.steps),
         run.steps and last_pass and _dropped_last_step(last_pass, run),
+        _changed_page_code(test, run),
     ]
     if test.snapshots and any(step.matcher in _SNAPSHOT_MATCHERS for step in run.steps):
         found.append(Objection("expectation_changed", f"{test.snapshots[0]} was updated"))
     return next((each for each in found if isinstance(each, Objection)), None)
+
+
+def _changed_page_code(test: EditedTest, run: Run) -> Objection | None:
+    if not (test.then and test.now):
+        return None
+    failures = _failures(test, test.last_pass, run)
+    failed = (step for each in failures for step in each.steps if not step.ok)
+    is_checked = bool(test.now.checks) or any(step.matcher for step in run.steps)
+    may_go = is_checked and not any(is_wait(step) and not step.locator for step in failed)
+    if objection := judge_waits(test.then.waits, test.now.waits, may_go):
+        return objection
+    return judge_writes(test.then.writes, test.now.writes) if failures else None
 
 
 def _dropped_last_step(last_pass: Run, run: Run) -> Objection | None:

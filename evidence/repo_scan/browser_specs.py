@@ -8,6 +8,7 @@ from qamem.domain.errors import InputError
 from qamem.domain.scripts.imports import with_imports
 from qamem.evidence.files import python_syntax
 from qamem.evidence.repo_scan import js_syntax
+from qamem.evidence.repo_scan.js_expressions import SHORTHAND
 from qamem.evidence.repo_scan.js_syntax import FUNCTIONS, JsNode
 
 TextOf = Callable[[str], str | None]
@@ -15,7 +16,6 @@ TextOf = Callable[[str], str | None]
 _DECLARERS = ("test", "it")
 _UNIT_RUNNERS = ("vitest", "@jest/globals", "node:test", "bun:test", "mocha", "ava")
 _FIXTURES = {"page", "context", "browser", "new_context", "playwright"}
-_SHORTHAND = "shorthand_property_identifier_pattern"
 _PACKAGE = re.compile(r"""\b(?:from|require)\s*\(?\s*["']([^"'\n.][^"'\n]*)["']""")
 
 
@@ -54,7 +54,7 @@ def _sources_of_test(root: JsNode) -> list[str]:
         else:
             variables = [each for each in statement.children if each.type == "variable_declarator"]
             names = filter(None, (each.field("name") for each in variables))
-            bound = [each for name in names for each in name.find("identifier", _SHORTHAND)]
+            bound = [each for name in names for each in name.find("identifier", SHORTHAND)]
             values = [each.word("value") for each in variables]
         if any(each.source in wanted for each in bound):
             sources.append(statement.source)
@@ -67,7 +67,7 @@ def _fixtures_asked(root: JsNode) -> Iterator[str]:
         if call.word("function").partition(".")[0] in _DECLARERS:
             bodies = (each for each in call.arguments if each.type in FUNCTIONS)
             for parameters in filter(None, (each.field("parameters") for each in bodies)):
-                yield from (each.source for each in parameters.find(_SHORTHAND))
+                yield from (each.source for each in parameters.find(SHORTHAND))
 
 
 def _takes_a_browser(path: str, text_of: TextOf) -> bool:
