@@ -39,6 +39,8 @@ STREAK_LIMIT = 30
 
 _BEYOND_LOCATORS = ("http_error", "page_error", "unreachable")
 _BEYOND_WAITING = ("http_error", "page_error", "thrown")
+# `locator.evaluate` is recorded as `elementHandle`.
+_SCRIPTS = ("elementHandle", "evaluate", "$eval", "dispatchEvent", "setContent")
 _Change = TypeVar("_Change", RepairFact, FailedFix)
 
 
@@ -76,7 +78,7 @@ def repair_sightings(
                 yield Sighting(_fact(FailedFix, fault.broken, edit), "support", run)
             continue
         objection = objection_to(run, fault)
-        if objection is None and _held(edit):
+        if objection is None and _held(edit) and not _runs_a_new_script(run, fault.broken, edit):
             yield from _verified(run, fault, edit)
         # The old value is no longer what the page shows, whether or not the new one is right.
         superseded = objection is None or objection.flaw == "expectation_changed"
@@ -278,6 +280,13 @@ def _changes_the_page(step: Step) -> bool:
 def _held(edit: Edit) -> bool:
     new = edit.replacement.step
     return new.ok and (edit.kind != "locator" or new.verdict == "held")
+
+
+def _runs_a_new_script(run: Run, broken: Break, edit: Edit) -> bool:
+    """No run shows what one does. It may have put into the page what the test looks for."""
+    earlier = edit.replacement.earlier
+    then, now = (sum(step.action.startswith(_SCRIPTS) for step in steps) for steps in earlier)
+    return now > then or "init_script" in {*run.preconditions} - {*broken.run.preconditions}
 
 
 def _verified(run: Run, fault: Fault, edit: Edit) -> Iterator[Sighting]:

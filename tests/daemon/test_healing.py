@@ -233,6 +233,12 @@ def test_an_inserted_click_gets_the_credit_and_not_a_timeout_that_rose_beside_it
     assert (kind, change) == ("step", "locator('#menu').click(), then locator('#pay').click()")
 
 
+@pytest.mark.parametrize("action", ["evaluate", "dispatchEvent"])
+def test_a_script_inserted_before_the_failing_step_is_no_repair(local, action):
+    missing = [OPEN, step("click", "#pay", ok=False)]
+    assert repairs(local, GOOD, missing, [OPEN, step(action, "#cart"), *GOOD[1:]]) == []
+
+
 def test_an_added_wait_is_a_timing_repair(local):
     [(kind, _, after)] = repairs(local, GOOD, MISSING, [OPEN, step("waitForResponse"), *GOOD[1:]])
     assert (kind, after) == ("timing", "waitForResponse, then locator('#pay').click()")
