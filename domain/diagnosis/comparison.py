@@ -65,6 +65,19 @@ def were_both_there(old: Element, new: Element, then: Node | None, now: Node | N
     return _shows(now, old, beside=new) or _shows(then, new, beside=old)
 
 
+def stood_beside(pair: StepPair, new: Element) -> bool:
+    """Whether the failure's page showed it, as neither what the step found then nor in its pass.
+
+    Words play no part: a total and a deposit may well show the same value.
+    """
+    found, passed, marks = pair.step.element, pair.element, _marks(new)
+    if not (found and passed and pair.page_now) or marks in (_marks(found), _marks(passed)):
+        return False
+    page = Layout(pair.page_now)
+    alike = (p for p in page.places if (p.node.tag, p.node.attributes) == (new.tag, new.attributes))
+    return any(_marks(page.element(place)) == marks for place in alike)
+
+
 def expected_pages(incident: Incident) -> list[str]:
     """Where the test should have been, if it failed on another page."""
     failure, last_pass, page = incident.failure, incident.last_pass, incident.failure.page
@@ -221,6 +234,10 @@ def _shows(page: Node | None, element: Element, beside: Element) -> bool:
     if page is None:
         return bool(words_of(element)) and (element.name or element.text) in beside.neighbours
     return any(look_alike(element, node) and not look_alike(beside, node) for node in page.walk())
+
+
+def _marks(element: Element) -> tuple[object, ...]:
+    return element.tag, element.attributes, element.ancestors
 
 
 def _own_place(pair: StepPair) -> Position | None:

@@ -22,7 +22,7 @@ from qamem.domain.diagnosis.alignment import (
     shape,
 )
 from qamem.domain.diagnosis.causes import Finding, cause_of
-from qamem.domain.diagnosis.comparison import new_failed_requests
+from qamem.domain.diagnosis.comparison import new_failed_requests, stood_beside
 from qamem.domain.diagnosis.incidents import Incident, Trees, incidents_in, with_element
 from qamem.domain.diagnosis.never_passed import is_replacement
 from qamem.domain.diagnosis.proof import Objection, code_of, judge_test
@@ -155,6 +155,10 @@ def objection_to(run: Run, fault: Fault) -> Objection | None:
             return None
         return Objection("weakened", f"{code_of(old)}, the step that failed, was removed")
     new = with_element(replacement.step, run)
+    saw_wrong_value = broken.failure.cause == "wrong_value" and old.locator != new.locator
+    if saw_wrong_value and new.element and stood_beside(incident.pair, new.element):
+        reason = f"{old.locator} showed a wrong value, and the check moved to {new.locator}"
+        return Objection("other_element", reason)
     is_same = not (old.element and new.element) or bool(shared_signs(old.element, new.element))
     if old.locator == new.locator or is_same:
         return None

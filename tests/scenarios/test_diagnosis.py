@@ -100,6 +100,18 @@ CASES = {
     ),
     "status": ("`<p id=n>${v2 ? 500 : 200}</p>`", "expect(await page.innerText('p')).toBe('200');"),
     "items": ("`<p id=n>${v2 ? 0 : 3}</p>`", "expect(await page.innerText('p')).toBe('3');"),
+    "total": (
+        "`<p id=total>${v2 ? 90 : 45}</p><p id=deposit>45</p>`",
+        "await expect(page.locator('#total')).toHaveText('45');",
+    ),
+    "balance": (
+        "`<div id=owed><p>${v2 ? 0 : 12}</p></div><div id=paid><p>12</p></div>`",
+        "await expect(page.locator('#owed p')).toHaveText('12');",
+    ),
+    "pushed": (
+        "`${v2 ? '<p id=offer>Sale</p>' : ''}<p id=state>Shipped</p>`",
+        "await expect(page.locator('p').first()).toHaveText('Shipped');",
+    ),
     "known": (
         "v2 ? '<p id=here>Here</p>' : ''",
         "test.fail();\nexpect(await page.locator('#here').count()).toBe(1);",
@@ -175,10 +187,14 @@ def story(tmp_path_factory):
         opened = "await page.getByRole('button', { name: 'Actions' }).click();"
         s.edit("goto('/creates');", f"goto('/creates');\n  {opened}")
         s.edit("toBe('3')", "toBe('0')")
+        s.edit("#total", "#deposit")
+        s.edit("#owed p", "#paid p")
+        s.edit("locator('p').first()", "locator('#state')")
         s.edit("test('lost'", "test.skip('lost'")
         s.write("rows.json", json.dumps(["Profile"]))
         s.environ["WAIT"] = "10000"
-        s.passes("-g", "pays|offers|creates|frame|earlier|handler|cleans|items|lost|Example")
+        edited = "pays|offers|creates|frame|earlier|handler|cleans|items|lost|Example"
+        s.passes("-g", f"{edited}|total|balance|pushed")
         yield SimpleNamespace(broken=broken, now=s)
 
 
@@ -259,7 +275,7 @@ def test_the_page_is_described_by_what_it_now_shows(story):
 
 def test_only_fixes_that_keep_the_proof_are_verified(story):
     repairs = {row["pageUrl"]: row["text"] for row in story.now.learnings("healing_outcome")}
-    assert repairs.keys() == {"/creates", "/frame", "/earlier", "/handler", "/notes"}
+    assert repairs.keys() == {"/creates", "/frame", "/earlier", "/handler", "/notes", "/pushed"}
     assert "Actions" in repairs["/creates"] and "10000" not in repairs["/creates"]
 
 
@@ -273,6 +289,9 @@ def test_the_review_tells_repairs_from_false_fixes(story):
         ("offers", "expectation_changed"),
         ("items", "expectation_changed"),
         ("lost", "skipped"),
+        ("total", "other_element"),
+        ("balance", "other_element"),
+        ("pushed", "repaired"),
         ("Example #1", "other_element"),
         ("Example #2", "deleted"),
         ("follows", "not_run"),
