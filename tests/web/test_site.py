@@ -226,13 +226,16 @@ def test_a_page_explains_the_first_step_keeps_its_daemon_and_says_when_it_has_go
     expect(page.locator("main")).to_contain_text("From 1 run")
     expect(region(page, "Changed in the last 24 hours")).to_contain_text("1 passed")
 
-    requests = []
-    page.on("request", lambda sent: requests.append(sent.url))
-    pid, quiet_until = live.pid(), time.monotonic() + 9
-    while time.monotonic() < quiet_until:
-        assert launch.holder(Address(str(live.root))) == pid
+    # A refresh may still be due. Each request restarts the wait, so a page that polls fails.
+    pid, asked_at = live.pid(), [time.monotonic()]
+    page.on("request", lambda _: asked_at.append(time.monotonic()))
+
+    def silent_for_longer_than_an_idle_daemon_stays():
         page.wait_for_timeout(500)
-    assert len(requests) <= 2  # a refresh may have been under way
+        assert launch.holder(Address(str(live.root))) == pid
+        return time.monotonic() - asked_at[-1] > 9
+
+    wait_until(silent_for_longer_than_an_idle_daemon_stays)
 
     os.kill(pid, signal.SIGTERM)
     expect(page.get_by_role("alert")).to_contain_text("The daemon has stopped")
