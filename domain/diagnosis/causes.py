@@ -21,7 +21,8 @@ from qamem.domain.timeline.failures import fingerprint
 Blame = Literal["locator", "app", "flaky", "unknown", "none"]
 # The first difference from the last pass. `step`: the failing step's own error.
 Difference = Literal[
-    "error_page", "request", "earlier_step", "page", "screen", "menu", "text", "gone", "step",
+    "error_page", "request", "earlier_step", "page", "screen", "menu", "late", "text", "gone",
+    "step",
 ]  # fmt: skip
 _MOST_REQUESTS = 3
 
@@ -173,7 +174,7 @@ def _missing_element(incident: Incident) -> Finding | None:
     was = label_of(pair.element) if pair.element else "the element"
     if comparison.came_late(pair):
         reason = "the page held the element in the end, so it may have come too late"
-        return Finding("unknown", reason, "step", pair)
+        return Finding("unknown", reason, "late", pair)
     if overlay := comparison.closed_overlay(pair):
         reason = f"the {overlay} that held {was} is not open"
         return Finding("app", reason + _now_showing(pair), "screen", pair)

@@ -227,7 +227,7 @@ def _was_not_the_locator(fault: Fault, new: Step) -> bool:
     """A page that seemed the wrong one was the right one, if the new step runs there too."""
     failure = fault.broken.failure
     wrong_page = fault.finding.difference == "page" and new.page != failure.page
-    return wrong_page or failure.cause in _BEYOND_LOCATORS
+    return wrong_page or fault.finding.difference == "late" or failure.cause in _BEYOND_LOCATORS
 
 
 def _is_computed(old: str, new: str, last_pass: Run | None) -> bool:

@@ -141,6 +141,8 @@ def _advice_without_fix(finding: Finding, broken: Locator | None) -> str:
         opener = LocatorWriter(layout).locator(layout.places[finding.opener.index], broken)
         step = f"{opener.code}.click()" if opener else "open the menu"
         return f"Keep the locator. If the element is in that menu, add a step before it: {step}."
+    if finding.difference == "late":
+        return "Keep the locator. Find out what the page was waiting for, or wait longer."
     if finding.difference == "text":
         return (
             "No patch: the text is what the test checks. Change it only if the app is meant to "

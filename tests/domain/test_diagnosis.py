@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from qamem.domain.diagnosis import patches
 from qamem.domain.diagnosis.causes import cause_of
+from qamem.domain.diagnosis.history import history_sightings
 from qamem.domain.diagnosis.incidents import incidents_in
 from qamem.domain.diagnosis.proof import Surroundings, judge_step, judge_test
 from qamem.domain.diagnosis.suggestions import Known, Option, suggest
+from qamem.domain.learning.facts import LocatorFact, RepairFact
 from qamem.domain.locators import from_code
 from qamem.domain.pages.tree import Element, Node
 from qamem.domain.runs import Case, FailedRequest, Failure, Run, Step, Visit
@@ -42,13 +44,18 @@ def check(locator, matcher="toBeVisible", expected=None, **fields):
     return Step("expect", True, "/", locator, matcher=matcher, expected=expected, **fields)
 
 
-def finding(then, now, name="Pay", locator=PAY, before=(), after=()):
+def pass_and_failure(then, now, name="Pay", locator=PAY, before=(), after=()):
     step = click(locator, element_in(then, name))
     passed = run(step, visits=(Visit("/", ("then",)),), failed_requests=before)
     failure = Failure("locator", "missing", "No element matched", locator, "/", 0, view="now")
     broken = replace(step, ok=False, verdict="failed", element=None)
     failed = run(broken, failure=failure, failed_requests=after)
-    [incident] = incidents_in(failed, passed, {"then": then, "now": now}.get)
+    return passed, failed, {"then": then, "now": now}.get
+
+
+def finding(*pages, **fields):
+    passed, failed, trees = pass_and_failure(*pages, **fields)
+    [incident] = incidents_in(failed, passed, trees)
     return cause_of(incident)
 
 
@@ -71,6 +78,7 @@ RENAMED, RETRY = cart(node("button", "Pay", id="buy")), cart(node("button", "Ret
         (RETRY, (replace(DOWN, status=404),), (DOWN,), "request"),
         (RETRY, (DOWN,), (DOWN,), "step"),
         (RENAMED, (), (DOWN,), "step"),
+        (CART, (), (), "late"),
         (cart(), (), (), "gone"),
         (cart(node("button", "More", haspopup="menu")), (), (), "menu"),
         (page(node("heading", "Sign in"), node("button", "Pay")), (), (), "screen"),
@@ -90,6 +98,22 @@ def test_an_element_that_came_late_gets_no_other_locator():
     late = cart(node("paragraph", "…"), node("button", "Pay"))
     found = finding(late, late, locator="getByText('Pay')")
     assert (found.blame, written(found)) == ("unknown", [])
+
+
+@pytest.mark.parametrize(("now", "marks"), [(CART, []), (RENAMED, ["failed"])])
+def test_an_element_that_came_late_does_not_count_against_its_locator(now, marks):
+    passed, failed, trees = pass_and_failure(CART, now)
+    seen = history_sightings(failed, [], passed, trees)
+    assert [each.mark for each in seen if isinstance(each.fact, LocatorFact)] == marks
+
+
+@pytest.mark.parametrize(("now", "repairs"), [(CART, set()), (RENAMED, {PAY})])
+def test_another_locator_for_an_element_that_came_late_is_no_repair(now, repairs):
+    passed, failed, trees = pass_and_failure(CART, now)
+    edited = run(click("getByRole('button', { name: 'Pay' })", element_in(now, "Pay")), at=1)
+    seen = history_sightings(edited, [failed], passed, trees)
+    assert {each.fact.before for each in seen if isinstance(each.fact, RepairFact)} == repairs
+    assert {each.fact.locator for each in seen if each.mark == "replaced"} == repairs
 
 
 def test_a_dialog_that_did_not_open_is_the_cause():
