@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qamem.client.version import VERSION
 from tests.support.reference import PAGE, reference
+from tests.support.uv import UV
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,7 +28,6 @@ def test_the_wheel_holds_every_source_and_data_file(tmp_path):
     files = {f"qamem/{path.relative_to(source)}" for path in source.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, source)
-    uv = shutil.which("uv") or ROOT / ".tools/bin/uv"
-    subprocess.run([uv, "build", "-q", "--wheel", "-p", sys.executable], cwd=source, check=True)
+    subprocess.run([UV, "build", "-q", "--wheel", "-p", sys.executable], cwd=source, check=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if name.startswith("qamem/")} == files

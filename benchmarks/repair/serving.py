@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.repair.apps import App, Release
+from tests.support.uv import UV
 
 _SITES = Path(__file__).parent / "sites"
-_UV = shutil.which("uv") or str(Path(__file__).parents[2] / ".tools/bin/uv")  # as `make` finds it
 _START_SECONDS = 600
 
 
@@ -25,8 +25,8 @@ def install(app: App, release: Release, cache: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if app.registry == "pypi":
-        _run(_UV, "venv", "-q", "--python", sys.executable, "venv", cwd=folder)
-        _run(_UV, "pip", "install", "-q", "--python", "venv", *release.packages, cwd=folder)
+        _run(UV, "venv", "-q", "--python", sys.executable, "venv", cwd=folder)
+        _run(UV, "pip", "install", "-q", "--python", "venv", *release.packages, cwd=folder)
     else:
         _run("npm", "pack", "--silent", "--ignore-scripts", *release.packages, cwd=folder)
         for packed in folder.glob("*.tgz"):
