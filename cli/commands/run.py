@@ -6,7 +6,6 @@ Whatever goes wrong on qamem's side is one line on stderr. The exit status is al
 import contextlib
 import os
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,12 +16,9 @@ import click
 
 from qamem.cli import output
 from qamem.cli.app import App, json_option, pass_app
-from qamem.client import injection, spool
+from qamem.client import child, injection, spool
 
 _LOOK_SECONDS = 1
-_FORWARDED = (
-    signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2,
-)  # fmt: skip
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -62,26 +58,22 @@ def _run(
     meanwhile: Callable[[], None],
 ) -> int:
     """The exit status, as a shell would report it."""
-    try:
-        child = subprocess.Popen(words, env=environment, stdout=out, close_fds=False)
-    except OSError as error:
-        output.error(f"{words[0]}: {error.strerror}.")
-        return 127 if isinstance(error, FileNotFoundError) else 126
-
-    def forward(number: int, _: object) -> None:
-        # A terminal sends its keys' signals to the command too, and a second one means "abort".
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_in_foreground():
-            child.send_signal(number)
-
-    previous = {number: signal.signal(number, forward) for number in _FORWARDED}
-    with ThreadPoolExecutor(1) as waiter:
-        ended = waiter.submit(child.wait)
+    running = child.started(words, _came_from_a_key, env=environment, stdout=out, close_fds=False)
+    with contextlib.ExitStack() as stack:
+        try:
+            process = stack.enter_context(running)
+        except OSError as error:
+            output.error(f"{words[0]}: {error.strerror}.")
+            return 127 if isinstance(error, FileNotFoundError) else 126
+        ended = stack.enter_context(ThreadPoolExecutor(1)).submit(child.exit_status, process)
         while not wait([ended], _LOOK_SECONDS).done:
             meanwhile()
-    status = ended.result()
-    for number, handler in previous.items():
-        signal.signal(number, handler)
-    return status if status >= 0 else 128 - status
+    return ended.result()
+
+
+def _came_from_a_key(number: int) -> bool:
+    """A terminal sends its keys' signals to the command too, and a second one means "abort"."""
+    return number in (signal.SIGINT, signal.SIGQUIT) and _is_in_foreground()
 
 
 def _is_in_foreground() -> bool:

@@ -7,16 +7,16 @@ from a thread of its own, and is waited for only so long.
 import json
 import os
 import queue
-import signal
-import subprocess
 import sys
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from subprocess import PIPE
+from threading import Thread
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from qamem.client import child
 from qamem.client.memory import Memory
 
 ORDINARY_SECONDS, FAILED_SECONDS, TESTS_SECONDS = 1.0, 5.0, 30.0
@@ -24,7 +24,6 @@ _END_SECONDS = 10.0
 _LONGEST_TEXT = 4 << 20
 _MOST_WAITING = 500
 _RUNS_TESTS = ("test_run", "test_debug", "planner_setup_page", "generator_setup_page")
-_FORWARDED = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 
 
 class _ToolCall(NamedTuple):
@@ -42,7 +41,7 @@ class Adviser:
         self._questions = queue.Queue(_MOST_WAITING)
         self._late: queue.SimpleQueue[str] | None = None
         self._has_warned = False
-        threading.Thread(target=self._work, daemon=True).start()
+        Thread(target=self._work, daemon=True).start()
         self._put("agent_began", {})
 
     def advice(self, reply: dict[str, Any], seconds: float) -> str:
@@ -130,15 +129,13 @@ def serve(
     words: Sequence[str], environment: Mapping[str, str] | None, conversation: Conversation
 ) -> int:
     """Until the server ends. Returns its exit status, as a shell would report it."""
-    server = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-    for number in _FORWARDED:
-        signal.signal(number, lambda received, _: server.send_signal(received))
-    threading.Thread(target=_requests, args=(server.stdin, conversation), daemon=True).start()
-    replies = threading.Thread(target=_replies, args=(server.stdout, conversation), daemon=True)
-    replies.start()
-    status = server.wait()
-    replies.join(FAILED_SECONDS + 1)  # a child of the server's may keep the pipe open
-    return status if status >= 0 else 128 - status
+    with child.started(words, stdin=PIPE, stdout=PIPE, env=environment) as server:
+        Thread(target=_requests, args=(server.stdin, conversation), daemon=True).start()
+        replies = Thread(target=_replies, args=(server.stdout, conversation), daemon=True)
+        replies.start()
+        status = child.exit_status(server)
+        replies.join(FAILED_SECONDS + 1)  # a child of the server's may keep the pipe open
+    return status
 
 
 def _requests(server: IO[bytes], conversation: Conversation) -> None:
