@@ -3,12 +3,13 @@
 import contextlib
 import os
 from pathlib import Path
+from subprocess import PIPE
 
 import click
 
 from qamem.cli import output
 from qamem.cli.app import App, pass_app
-from qamem.client import Memory, injection, spool
+from qamem.client import Memory, child, injection, spool
 from qamem.client.agents import relay
 
 
@@ -22,7 +23,8 @@ def command(app: App, words: tuple[str, ...]) -> None:
     block: a page's proven locators, the fix for a failure, or the review of a test that turned
     green. What the agent does and the tests that it runs are remembered.
     """
-    with contextlib.ExitStack() as stack:
+    # Signals are caught to the last: a host may send another while the session is being stored.
+    with contextlib.ExitStack() as signals, contextlib.ExitStack() as stack:
         try:
             try:
                 conversation, environment = _join_in(app, stack)
@@ -30,7 +32,8 @@ def command(app: App, words: tuple[str, ...]) -> None:
                 output.warn(f"qamem: the agent goes on without memory: {fault}")
                 stack.close()
                 os.execvp(words[0], words)
-            raise SystemExit(relay.serve(words, environment, conversation))
+            server = child.started(words, stdin=PIPE, stdout=PIPE, env=environment)
+            raise SystemExit(relay.serve(signals.enter_context(server), conversation))
         except OSError as error:
             output.error(f"{words[0]}: {error.strerror}.")
             raise SystemExit(127 if isinstance(error, FileNotFoundError) else 126) from None

@@ -9,9 +9,8 @@ import os
 import queue
 import sys
 import time
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from subprocess import PIPE
+from subprocess import Popen
 from threading import Thread
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -125,16 +124,13 @@ class Conversation:
         return asked | tests | {"text": text[:_LONGEST_TEXT], "failed": failed}
 
 
-def serve(
-    words: Sequence[str], environment: Mapping[str, str] | None, conversation: Conversation
-) -> int:
+def serve(server: Popen[bytes], conversation: Conversation) -> int:
     """Until the server ends. Returns its exit status, as a shell would report it."""
-    with child.started(words, stdin=PIPE, stdout=PIPE, env=environment) as server:
-        Thread(target=_requests, args=(server.stdin, conversation), daemon=True).start()
-        replies = Thread(target=_replies, args=(server.stdout, conversation), daemon=True)
-        replies.start()
-        status = child.exit_status(server)
-        replies.join(FAILED_SECONDS + 1)  # a child of the server's may keep the pipe open
+    Thread(target=_requests, args=(server.stdin, conversation), daemon=True).start()
+    replies = Thread(target=_replies, args=(server.stdout, conversation), daemon=True)
+    replies.start()
+    status = child.exit_status(server)
+    replies.join(FAILED_SECONDS + 1)  # a child of the server's may keep the pipe open
     return status
 
 

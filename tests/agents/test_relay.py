@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -46,6 +47,20 @@ def test_a_signal_reaches_the_server(live):
         assert relay.stdout.readline() == b"up\n"
         relay.terminate()
         assert relay.wait() == 128 + signal.SIGTERM
+
+
+def test_a_signal_after_the_server_has_gone_does_not_cut_the_session_short(live):
+    pid = live.pid()
+    os.kill(pid, signal.SIGSTOP)  # so that ending the session takes a while
+    with start(live, "sh", "-c", "trap '' TERM; echo up; exit 7") as relay:
+        try:
+            relay.stdout.readline()
+            for _ in range(10):
+                relay.terminate()
+                time.sleep(0.05)
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        assert relay.wait() == 7
 
 
 def test_a_reply_gains_one_block_and_a_frozen_daemon_holds_up_nothing(live):
