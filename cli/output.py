@@ -52,6 +52,12 @@ def error(text: str) -> None:
     _write(sys.stderr, [styled("Error: ", "red"), text])
 
 
+def did_not_start(program: str, fault: OSError) -> int:
+    """Says why, and returns the exit status that a shell would give."""
+    error(f"{program}: {fault.strerror}.")
+    return 127 if isinstance(fault, FileNotFoundError) else 126
+
+
 def json_value(value: object) -> None:
     """ASCII only, which no terminal or locale can misread."""
     text = json.dumps(value, indent=2 if sys.stdout.isatty() else None)

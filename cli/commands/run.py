@@ -63,8 +63,7 @@ def _run(
         try:
             process = stack.enter_context(running)
         except OSError as error:
-            output.error(f"{words[0]}: {error.strerror}.")
-            return 127 if isinstance(error, FileNotFoundError) else 126
+            return output.did_not_start(words[0], error)
         ended = stack.enter_context(ThreadPoolExecutor(1)).submit(child.exit_status, process)
         while not wait([ended], _LOOK_SECONDS).done:
             meanwhile()

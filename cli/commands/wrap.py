@@ -35,8 +35,7 @@ def command(app: App, words: tuple[str, ...]) -> None:
             server = child.started(words, stdin=PIPE, stdout=PIPE, env=environment)
             raise SystemExit(relay.serve(signals.enter_context(server), conversation))
         except OSError as error:
-            output.error(f"{words[0]}: {error.strerror}.")
-            raise SystemExit(127 if isinstance(error, FileNotFoundError) else 126) from None
+            raise SystemExit(output.did_not_start(words[0], error)) from None
 
 
 def _join_in(
