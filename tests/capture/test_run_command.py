@@ -52,7 +52,11 @@ def test_a_signal_reaches_the_command(number, tmp_path):
     command = [QAMEM, "-C", tmp_path, "run", "--", sys.executable, "-c", script]
     environment = {**os.environ, WRITE_SWITCH: "false"}
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, start_new_session=True
+        command,
+        env=environment,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # a background job ignores SIGINT
     ) as run:
         run.stdout.readline()
         run.send_signal(number)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import textwrap
 
-IMPORTS = "import os, signal, threading\nfrom qamem.client import child\n"
+IMPORTS = "import os, signal, subprocess, sys, threading\nfrom qamem.client import child\n"
 
 
 def printed(script):
@@ -50,3 +50,15 @@ def test_the_command_ignores_what_nohup_set_and_the_handlers_come_back():
         print(signal.getsignal(signal.SIGHUP).name, signal.getsignal(signal.SIGTERM).name)
     """
     assert printed(script) == ["7", "SIG_IGN", "SIG_DFL"]
+
+
+def test_an_ignored_signal_reaches_a_command_that_listens_for_it():
+    script = """
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        listen = "from signal import *; signal(SIGINT, SIG_DFL); print(flush=True); pause()"
+        with child.started([sys.executable, "-c", listen], stdout=subprocess.PIPE) as command:
+            command.stdout.readline()
+            signal.raise_signal(signal.SIGINT)
+            print(child.exit_status(command))
+    """
+    assert printed(script) == [str(128 + signal.SIGINT)]
